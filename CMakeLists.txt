@@ -55,15 +55,23 @@ function(trawl_layer name)
   trawl_warn(${name})
 endfunction()
 
+# libcurl and SQLite make many small allocations, for which mimalloc takes a tenth less of a crawl's
+# time than glibc. The sanitizers need their own allocator.
+find_library(MIMALLOC mimalloc)
+
 function(trawl_program name layer)
   add_executable(${name} main.c)
+  if(MIMALLOC AND NOT (TRAWL_SANITIZE OR TRAWL_FUZZ))
+    target_link_libraries(${name} PRIVATE -Wl,--no-as-needed ${MIMALLOC} -Wl,--as-needed)
+  endif()
   target_link_libraries(${name} PRIVATE ${layer})
   trawl_warn(${name})
   install(TARGETS ${name})
   set_property(GLOBAL APPEND PROPERTY TRAWL_PROGRAMS ${name})
 endfunction()
 
-foreach(folder common/core common/io common/queue common/store fetcher parser updater cli)
+foreach(folder common/core common/io common/redis common/queue common/store common/export
+               fetcher parser updater cli)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(deploy)
@@ -71,7 +79,7 @@ add_subdirectory(deploy)
 if(TRAWL_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
-  add_subdirectory(tests/bench)
+  add_subdirectory(tests/tools)
 endif()
 if(TRAWL_FUZZ)
   add_subdirectory(tests/fuzz)

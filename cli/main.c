@@ -2,15 +2,15 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "common/core/mem.h"
-#include "common/core/suggest.h"
+#include "common/core/base/mem.h"
+#include "common/core/base/suggest.h"
 #include "common/io/help.h"
 
 static const struct subcommand *const COMMANDS[] = {
-    &COMMAND_CRAWL, &COMMAND_RECRAWL, &COMMAND_PLAN,   &COMMAND_EXPORT, &COMMAND_REPARSE,
-    &COMMAND_PUSH,  &COMMAND_CONFIG,  &COMMAND_STATUS, &COMMAND_WHY,    &COMMAND_WAIT,
-    &COMMAND_SERVE, &COMMAND_PAUSE,   &COMMAND_RESUME, &COMMAND_RETRY,  &COMMAND_CANCEL,
-    &COMMAND_GET,   &COMMAND_PARSE,   &COMMAND_ROBOTS,
+    &COMMAND_CRAWL,  &COMMAND_RECRAWL, &COMMAND_PLAN,   &COMMAND_EXPORT, &COMMAND_REPARSE,
+    &COMMAND_PUSH,   &COMMAND_CONFIG,  &COMMAND_STATUS, &COMMAND_WHY,    &COMMAND_WAIT,
+    &COMMAND_SERVE,  &COMMAND_PAUSE,   &COMMAND_RESUME, &COMMAND_RETRY,  &COMMAND_ACCEPT,
+    &COMMAND_CANCEL, &COMMAND_GET,     &COMMAND_PARSE,  &COMMAND_ROBOTS,
 };
 
 static void print_commands(FILE *out)

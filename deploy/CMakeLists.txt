@@ -20,6 +20,7 @@ endforeach()
 install(DIRECTORY systemd/ DESTINATION lib/systemd/system)
 install(FILES alerts.yml redis.conf trawl.env DESTINATION ${CMAKE_INSTALL_DATADIR}/trawl)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS packages.txt)
 file(STRINGS packages.txt depends REGEX "^run ")

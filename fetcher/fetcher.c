@@ -3,10 +3,11 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "common/core/mem.h"
+#include "common/core/base/mem.h"
 #include "common/io/log.h"
-#include "common/queue/team.h"
-#include "fetcher/pool.h"
+#include "common/queue/fleet/worker_group.h"
+#include "common/queue/lease/leaser_pool.h"
+#include "fetcher/http/multi.h"
 #include "fetcher/task.h"
 
 enum {
@@ -14,91 +15,101 @@ enum {
     FILES_PER_SHARD = 8
 };
 
-/* Its work on one shard. */
-struct station {
+/* The part of a fetcher that works on one shard. */
+struct fetcher_shard {
     struct leaser leaser;
     struct tasks tasks;
 };
 
 struct fetcher {
     struct service service;
-    struct team team;
+    uv_timer_t drain_notice;
+    struct worker_group group;
     struct leaser_pool pool;
     struct http *http;
-    struct rulebook rulebook;
-    struct station stations[1 + SETTINGS_MOST_SHARDS];
-    size_t count;
+    struct robots_cache robots_cache;
+    struct fetcher_shard shards[1 + SETTINGS_MOST_SHARDS];
+    size_t shard_count;
 };
 
-static void leave_if_drained(struct station *station)
+static void leave_if_drained(struct fetcher_shard *shard)
 {
-    struct worker *worker = station->tasks.worker;
-    if (worker->service->draining && (!worker->joined || leaser_is_idle(&station->leaser))) {
+    struct worker *worker = shard->tasks.worker;
+    if (worker->service->draining && (!worker->joined || leaser_is_idle(&shard->leaser))) {
         worker_leave(worker);
+    }
+}
+
+static void on_still_draining(uv_timer_t *timer)
+{
+    const struct fetcher *fetcher = timer->data;
+    if (fetcher->pool.shared.outstanding > 0) {
+        log_info("draining the %" PRId64 " in flight; a second signal stops at once",
+                 fetcher->pool.shared.outstanding);
     }
 }
 
 static void on_drain(void *context)
 {
     struct fetcher *fetcher = context;
-    if (fetcher->pool.outstanding > 0) {
-        log_info("draining the %" PRId64 " in flight; a second signal stops at once",
-                 fetcher->pool.outstanding);
-    }
-    for (size_t i = 0; i < fetcher->count; i++) {
-        leave_if_drained(&fetcher->stations[i]);
+    uv_update_time(&fetcher->service.loop);
+    uv_timer_start(&fetcher->drain_notice, on_still_draining, SERVICE_SAME_SIGNAL_MS + 2, 0);
+    for (size_t i = 0; i < fetcher->shard_count; i++) {
+        leave_if_drained(&fetcher->shards[i]);
     }
 }
 
 static void on_lease(void *context, const struct lease *lease)
 {
-    tasks_start(&((struct station *)context)->tasks, lease);
+    tasks_start(&((struct fetcher_shard *)context)->tasks, lease);
 }
 
 static void on_turn(void *context)
 {
-    struct station *station = context;
-    http_set_held_bytes(station->tasks.http, station->leaser.pool->held_bytes);
-    leave_if_drained(station);
+    struct fetcher_shard *shard = context;
+    http_set_unsent_bytes(shard->tasks.http, shard->leaser.shared->unsent_bytes);
+    leave_if_drained(shard);
 }
 
 static void on_tick(void *context)
 {
-    struct station *station = context;
-    hours_refresh(&station->tasks.hours, &station->leaser, station->tasks.worker);
-    leaser_on_tick(&station->leaser);
+    struct fetcher_shard *shard = context;
+    hours_refresh(&shard->tasks.hours, &shard->leaser, shard->tasks.worker);
+    leaser_on_tick(&shard->leaser);
 }
 
 static void on_lost(void *context)
 {
-    struct station *station = context;
-    tasks_abandon(&station->tasks);
-    hours_clear(&station->tasks.hours);
-    leaser_on_lost(&station->leaser);
+    struct fetcher_shard *shard = context;
+    tasks_abandon(&shard->tasks);
+    hours_clear(&shard->tasks.hours);
+    leaser_on_lost(&shard->leaser);
 }
 
 static struct worker_hooks on_worker(void *context, struct worker *worker)
 {
     struct fetcher *fetcher = context;
-    struct station *station = &fetcher->stations[fetcher->count++];
-    station->tasks = (struct tasks){.worker = worker,
-                                    .leaser = &station->leaser,
-                                    .http = fetcher->http,
-                                    .rulebook = &fetcher->rulebook,
-                                    .is_verbose = log_is_verbose("fetcher")};
-    leaser_init(&station->leaser, &fetcher->pool, worker,
-                (struct leaser_hooks){on_lease, on_turn, station});
-    return (struct worker_hooks){on_tick, on_lost, station};
+    struct fetcher_shard *shard = &fetcher->shards[fetcher->shard_count++];
+    shard->tasks = (struct tasks){.worker = worker,
+                                  .leaser = &shard->leaser,
+                                  .http = fetcher->http,
+                                  .robots_cache = &fetcher->robots_cache,
+                                  .is_verbose = log_is_verbose("fetcher")};
+    leaser_pool_add(&fetcher->pool, &shard->leaser, worker,
+                    (struct leaser_hooks){on_lease, on_turn, shard});
+    return (struct worker_hooks){on_tick, on_lost, shard};
 }
 
+/* Raises the limit on open files. If it is still too low, gives up idle connections first, down to
+ * half as many as those in flight, and then some of both. */
 static void fit_to_file_limit(struct network *network, int64_t other_files)
 {
     int64_t wanted = network->connections;
-    int64_t needed = pool_files_needed(wanted, wanted / 2) + other_files;
-    int64_t limit = service_raise_file_limit(pool_files_needed(wanted, wanted) + other_files);
+    int64_t needed = multi_set_files_needed(wanted, wanted / 2) + other_files;
+    int64_t limit = service_raise_file_limit(multi_set_files_needed(wanted, wanted) + other_files);
     network->idle_connections = wanted;
     while (network->connections > 1 &&
-           pool_files_needed(network->connections, network->idle_connections) + other_files >
+           multi_set_files_needed(network->connections, network->idle_connections) + other_files >
                limit) {
         network->connections -= --network->idle_connections < network->connections / 2;
     }
@@ -112,27 +123,30 @@ static void fit_to_file_limit(struct network *network, int64_t other_files)
 static int serve(struct fetcher *fetcher, const struct endpoint *endpoint, int64_t connections)
 {
     leaser_pool_init(&fetcher->pool, &fetcher->service, connections);
-    team_start(&fetcher->team, &fetcher->service, endpoint, "fetch", on_worker, fetcher);
-    fetcher->team.capacity = connections;
+    worker_group_start(&fetcher->group, &fetcher->service, endpoint, "fetch", on_worker, fetcher);
+    fetcher->group.shared.capacity = connections;
+    uv_timer_init(&fetcher->service.loop, &fetcher->drain_notice);
+    fetcher->drain_notice.data = fetcher;
     service_run(&fetcher->service);
-    team_stop(&fetcher->team);
+    uv_close((uv_handle_t *)&fetcher->drain_notice, NULL);
+    worker_group_stop(&fetcher->group);
     leaser_pool_clear(&fetcher->pool);
-    rulebook_clear(&fetcher->rulebook);
+    robots_cache_clear(&fetcher->robots_cache);
     http_free(fetcher->http);
-    return fetcher->team.exit_code;
+    return fetcher->group.exit_code;
 }
 
 int fetcher_run(const struct endpoint *endpoint, struct network *network)
 {
     struct fetcher *fetcher = mem_new(sizeof *fetcher);
     struct error err;
-    bool has_shards = endpoint->kind == ENDPOINT_CLUSTER;
+    bool has_shards = endpoint->redis.kind == REDIS_URL_CLUSTER;
     fit_to_file_limit(network, OTHER_FILES + has_shards * SETTINGS_MOST_SHARDS * FILES_PER_SHARD);
     service_init(&fetcher->service, on_drain, fetcher);
     fetcher->http = http_new(&fetcher->service.loop, network, &err);
     int code = fetcher->http ? serve(fetcher, endpoint, network->connections) : exit_usage(&err);
     service_clear(&fetcher->service);
-    team_clear(&fetcher->team);
+    worker_group_clear(&fetcher->group);
     free(fetcher);
     return code;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/queue/endpoint.h"
-#include "fetcher/network.h"
+#include "fetcher/http/network.h"
 
 /* Runs until a signal drains it. Returns the exit code. */
 int fetcher_run(const struct endpoint *endpoint, struct network *network);

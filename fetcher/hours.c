@@ -1,12 +1,13 @@
 #include "fetcher/hours.h"
 
-#include "common/core/mem.h"
+#include "common/core/base/mem.h"
+#include "common/io/zone.h"
 
 enum {
     HOUR_MS = 3600 * 1000
 };
 
-static void plan(struct hours *hours, struct leaser *leaser, const char *text)
+static void plan_window(struct hours *hours, struct leaser *leaser, const char *text)
 {
     struct window window;
     struct error ignored;
@@ -16,8 +17,8 @@ static void plan(struct hours *hours, struct leaser *leaser, const char *text)
         return;
     }
     hours->weeks = mem_grow(hours->weeks, &hours->capacity, index, sizeof *hours->weeks);
-    /* From a while ago, in case Redis's clock is behind this machine's. */
-    window_plan_week(&window, hours->planned_ms - HOUR_MS, &hours->weeks[index]);
+    /* The week starts an hour ago, in case Redis's clock is behind this machine's. */
+    zone_plan_week(&window, hours->planned_ms - HOUR_MS, &hours->weeks[index]);
     json_object_set_new(hours->index, text, json_integer((json_int_t)index));
     leaser_window(leaser, text, &hours->weeks[index]);
 }
@@ -34,9 +35,9 @@ void hours_refresh(struct hours *hours, struct leaser *leaser, const struct work
     hours->index = json_object();
     hours->version = worker->version;
     hours->planned_ms = now_ms;
-    plan(hours, leaser, settings->window);
+    plan_window(hours, leaser, settings->window);
     for (size_t i = 0; i < json_object_size(settings->host_index); i++) {
-        plan(hours, leaser, settings->hosts[i].window);
+        plan_window(hours, leaser, settings->hosts[i].window);
     }
 }
 

@@ -2,20 +2,21 @@
  * open and tell it. Zeroed is empty. */
 #pragma once
 
-#include "common/core/window.h"
-#include "common/queue/leaser.h"
+#include "common/core/policy/window.h"
+#include "common/queue/lease/leaser.h"
 
 struct hours {
-    json_t *index; /* a window's text to its place in `weeks` */
+    json_t *index; /* maps a window's text to its index in `weeks` */
     struct window_week *weeks;
     size_t capacity;
     int64_t version, planned_ms;
 };
 
-/* Plans again if the settings have changed, or an hour has passed. */
+/* Works out the coming week of each window and reports it to Redis, if the settings have changed or
+ * an hour has passed since the last time. */
 void hours_refresh(struct hours *hours, struct leaser *leaser, const struct worker *worker);
 
-/* `window` is a setting's text, or NULL for none. */
+/* `window` is the text of the setting, or NULL, which means always open. */
 bool hours_are_open(const struct hours *hours, const char *window, int64_t now_ms);
 
 void hours_clear(struct hours *hours);

@@ -1,61 +1,61 @@
 #include "fetcher/probe.h"
 
-#include "common/core/body.h"
-#include "common/core/header.h"
-#include "common/core/mem.h"
+#include "common/core/base/mem.h"
+#include "common/core/http/body.h"
+#include "common/core/policy/robots.h"
 
 enum {
-    MOST_HOPS = 5
-}; /* RFC 9309, section 2.3.1.2 */
+    MOST_HOPS = 5 /* RFC 9309, section 2.3.1.2 */
+};
 
-/* The settings of the origin that it asks for; `owner` gets that origin. */
-static const struct settings *settings_of_owner(const struct task *task, struct url *owner)
+/* Sets `origin` to the origin that is being probed, and returns its settings. */
+static const struct settings *origin_settings(const struct probe *probe, struct url *origin)
 {
-    url_parse(owner, str_of(task->parcel.job.root), NULL);
-    return settings_for_url(task->settings, owner);
+    url_parse(origin, str_of(probe->job->root), NULL);
+    return settings_for_url(probe->settings, origin);
 }
 
-static bool wants_file(const struct settings *settings)
+static bool needs_robots_txt(const struct settings *settings)
 {
     return settings->robots == ROBOTS_OBEY || settings->sitemaps;
 }
 
-void probe_prepare(struct task *task, bool is_last)
+void probe_prepare(const struct probe *probe, bool is_last)
 {
-    struct url owner = {0};
-    const struct settings *settings = settings_of_owner(task, &owner);
+    struct url origin = {0};
+    const struct settings *settings = origin_settings(probe, &origin);
     if (is_last) {
-        task->parcel.job.attempts = settings->retries;
+        probe->job->attempts = settings->retries;
     }
-    if (!wants_file(settings)) {
-        task->request.method = "HEAD";
-        url_copy(&task->request.url, &owner);
+    if (!needs_robots_txt(settings)) {
+        probe->request->method = "HEAD";
+        url_copy(&probe->request->url, &origin);
     }
-    url_clear(&owner);
+    url_clear(&origin);
 }
 
-static bool follow_redirect(struct task *task, const struct result *result)
+static bool follow_redirect(const struct probe *probe, const struct result *result)
 {
-    const struct job *job = &task->parcel.job;
+    const struct job *job = probe->job;
     struct url target = {0};
-    struct str location = header_find(result_capture(result).head, "Location");
-    bool follows = job_status_redirects(result->status) && job_hops(job) < MOST_HOPS &&
-                   location.ptr && url_parse(&target, location, &job->url);
+    struct str location = result_location(result);
+    bool follows =
+        location.ptr && job_hops(job) < MOST_HOPS && url_parse(&target, location, &job->url);
     if (follows) {
         struct job hop;
         job_redirect(&hop, job, &target, result->status);
         hop.attempts = job->attempts - 1;
-        leaser_requeue(task->tasks->leaser, &task->ending, &hop, 0);
+        leaser_requeue(probe->leaser, probe->lease_result, &hop, 0);
         job_clear(&hop);
     }
     url_clear(&target);
     return follows;
 }
 
-static void report_up(struct task *task, const struct url *owner, const struct settings *settings,
-                      const struct result *result)
+static void report_up(const struct probe *probe, const struct url *origin,
+                      const struct settings *settings, const struct result *result)
 {
-    struct leaser *leaser = task->tasks->leaser;
+    struct leaser *leaser = probe->leaser;
     struct capture capture = result_capture(result);
     struct body body = {0};
     if (result->status / 100 == 2) {
@@ -64,45 +64,69 @@ static void report_up(struct task *task, const struct url *owner, const struct s
     struct robots *robots = robots_parse(body.bytes, str_of(settings->agent));
     if (body.result == CODING_DAMAGED) {
         error_wrap(&body.fault, "robots.txt");
-        leaser_origin_failing(leaser, owner, "encoding", body.fault.text, true);
+        leaser_origin_failing(leaser, origin, "encoding", body.fault.text, true);
     } else {
-        leaser_origin_up(leaser, owner, body.bytes,
+        leaser_origin_up(leaser, origin, body.bytes,
                          settings->robots == ROBOTS_OBEY ? robots_crawl_delay_ms(robots) : 0);
     }
-    leaser_release(leaser, &task->ending);
+    leaser_release(leaser, probe->lease_result);
     robots_free(robots);
     body_clear(&body);
 }
 
-static void report_failing(struct task *task, const struct url *owner,
-                           const struct verdict *verdict)
+static void report_failing(const struct probe *probe, const struct url *origin,
+                           const struct retry_decision *decision)
 {
-    struct leaser *leaser = task->tasks->leaser;
-    struct error detail = verdict->detail;
-    if (str_is(str_of(verdict->error), "http_status")) {
-        error_wrap(&detail, "%.*s", STR_ARG(str_skip(url_path(&task->request.url), 1)));
+    struct leaser *leaser = probe->leaser;
+    struct error detail = decision->detail;
+    if (str_is(str_of(decision->error), "http_status")) {
+        error_wrap(&detail, "%.*s", STR_ARG(str_skip(url_path(&probe->request->url), 1)));
     }
-    if (!verdict->is_free) {
-        leaser_origin_failing(leaser, owner, verdict->error, detail.text, !verdict->retry);
+    if (!decision->is_free) {
+        leaser_origin_failing(leaser, origin, decision->error, detail.text, !decision->retry);
     }
-    if (verdict->retry) {
-        leaser_requeue(leaser, &task->ending, &task->parcel.job, verdict->wait_ms);
+    if (decision->retry) {
+        leaser_requeue(leaser, probe->lease_result, probe->job, decision->wait_ms);
     } else {
-        leaser_release(leaser, &task->ending);
+        leaser_release(leaser, probe->lease_result);
     }
 }
 
-void probe_conclude(struct task *task, const struct result *result, const struct verdict *verdict)
+/* A probe of a page has one attempt, since Redis decides when the next probe is due. */
+static void conclude_witness(const struct probe *probe, const struct result *result,
+                             const struct retry_decision *decision)
 {
-    struct url owner = {0};
-    const struct settings *settings = settings_of_owner(task, &owner);
-    /* Where the file does not bind the crawl, any answer from the server itself will do. */
-    bool is_failure = settings->robots == ROBOTS_OBEY ? verdict->error && result->status != 408
-                                                      : verdict_is_gateway_failure(result->status);
-    if (result->error || is_failure) {
-        report_failing(task, &owner, verdict);
-    } else if (!wants_file(settings) || !follow_redirect(task, result)) {
-        report_up(task, &owner, settings, result);
+    if (decision->is_free) {
+        leaser_requeue(probe->leaser, probe->lease_result, probe->job, 0);
+        return;
     }
-    url_clear(&owner);
+    if (!decision->error) {
+        leaser_origin_answers(probe->leaser, &probe->job->url);
+    } else {
+        leaser_origin_failing(probe->leaser, &probe->job->url,
+                              result_has_error(result, "robots") ? NULL : decision->error,
+                              decision->detail.text, true);
+    }
+    leaser_release(probe->leaser, probe->lease_result);
+}
+
+void probe_conclude(const struct probe *probe, const struct result *result,
+                    const struct retry_decision *decision)
+{
+    if (probe->job->flags & JOB_WITNESS) {
+        conclude_witness(probe, result, decision);
+        return;
+    }
+    struct url origin = {0};
+    const struct settings *settings = origin_settings(probe, &origin);
+    /* If the crawl ignores robots.txt, any answer from the server itself shows that it is up. */
+    bool is_failure = settings->robots == ROBOTS_OBEY
+                          ? decision->error && result->status != 408
+                          : result_status_is_gateway_failure(result->status);
+    if (result->error || is_failure) {
+        report_failing(probe, &origin, decision);
+    } else if (!needs_robots_txt(settings) || !follow_redirect(probe, result)) {
+        report_up(probe, &origin, settings, result);
+    }
+    url_clear(&origin);
 }

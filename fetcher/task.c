@@ -1,10 +1,13 @@
 #include "fetcher/task.h"
 
-#include "common/core/entry.h"
-#include "common/core/json_text.h"
-#include "common/core/mem.h"
+#include <sys/param.h>
+
+#include "common/core/base/json_text.h"
+#include "common/core/base/mem.h"
+#include "common/core/job/frontier_entry.h"
+#include "common/core/job/identity.h"
 #include "common/io/log.h"
-#include "common/queue/news.h"
+#include "common/queue/fleet/event_log.h"
 #include "fetcher/cookies.h"
 #include "fetcher/probe.h"
 
@@ -16,43 +19,75 @@ static void task_free(struct task *task)
 {
     LIST_REMOVE(task, link);
     request_clear(&task->request);
-    parcel_clear(&task->parcel);
+    stage_job_clear(&task->stage_job);
     settings_release(task->settings);
-    free(task->gated_site);
-    free(task->rules);
+    free(task->robots_digest);
     free(task);
 }
 
-static void deliver(struct task *task, struct result *result, const char *error, const char *detail)
+/* A seed of `trawl crawl` stands for a whole site, which is missing if the seed cannot be sent. In
+ * a fleet it is one producer's job among many, and its record is the answer. */
+static bool misses_site(const struct task *task, const struct result *result)
 {
-    struct leaser *leaser = task->tasks->leaser;
-    result_fill_parcel(result, &task->parcel, task->settings->round, leaser_now_ms(leaser), error,
-                       detail);
+    const struct job *job = &task->stage_job.job;
+    const struct record *record = &task->stage_job.record;
+    return !result->sent && !job->parent && !(job->flags & (JOB_LOGIN | JOB_LEAF)) &&
+           str_is(record_get(record, RECORD_OUTCOME), "failed") &&
+           !result_has_error(result, "cancelled") && !result_has_error(result, "interrupted") &&
+           !result_has_error(result, "crashed") && !job->spec.reply_to &&
+           (job->spec.follow == SPEC_UNSET ? task->settings->follow : job->spec.follow) &&
+           task->settings->max_depth != 0 && settings_are_of_folder(task->settings);
+}
+
+/* Hands the job, which has its record by now, to the parsers. */
+static void deliver(struct task *task, struct result *result)
+{
+    task->stage_job.job.flags |= misses_site(task, result) ? JOB_MISSED : 0;
     if (task->tasks->is_verbose) {
         struct buf line = {0};
-        news_describe_page(&task->parcel, record_get(&task->parcel.record, RECORD_OUTCOME).ptr,
-                           &line);
+        event_log_describe_page(&task->stage_job,
+                                record_get(&task->stage_job.record, RECORD_OUTCOME).ptr, &line);
         log_info("%s", buf_text(&line));
         buf_clear(&line);
     }
-    leaser_deliver(leaser, &task->ending, &task->parcel, &result->capture);
+    leaser_deliver(task->tasks->leaser, &task->lease_result, &task->stage_job, &result->capture);
 }
 
-static void conclude_attempt(struct task *task, struct result *result)
+/* Ends the job with an error, without counting an attempt. */
+static void deliver_error(struct task *task, struct result *result)
+{
+    result_make_record(result, &task->stage_job, task->settings->round,
+                       leaser_now_ms(task->tasks->leaser), result->error, result->detail.text);
+    deliver(task, result);
+}
+
+static struct probe probe_of(struct task *task)
+{
+    return (struct probe){task->tasks->leaser, task->settings, &task->stage_job.job, &task->request,
+                          &task->lease_result};
+}
+
+static void end_attempt(struct task *task, struct result *result)
 {
     struct leaser *leaser = task->tasks->leaser;
-    struct job *job = &task->parcel.job;
-    result_note_attempt(result, &task->request, job, task->settings, task->began_ms);
-    struct judging judging = {job, result, task->host_settings, leaser_now_ms(leaser), uv_hrtime()};
-    struct verdict verdict = verdict_reach(&judging, &task->ending);
-    job->attempts -= verdict.is_free;
-    job->flags |= verdict.is_free ? JOB_RESENT : 0;
-    if (job->flags & JOB_PROBE) {
-        probe_conclude(task, result, &verdict);
-    } else if (verdict.retry) {
-        leaser_requeue(leaser, &task->ending, job, verdict.wait_ms);
+    struct attempt attempt = {
+        .stage_job = &task->stage_job,
+        .request = &task->request,
+        .settings = task->host_settings,
+        .round = task->settings->round,
+        .began_ms = task->began_ms,
+        .ended_ms = leaser_now_ms(leaser),
+        .random = uv_hrtime(),
+        .lease_result = &task->lease_result,
+    };
+    struct retry_decision decision = attempt_conclude(&attempt, result);
+    if (task->stage_job.job.flags & JOB_ANY_PROBE) {
+        struct probe probe = probe_of(task);
+        probe_conclude(&probe, result, &decision);
+    } else if (decision.retry) {
+        leaser_requeue(leaser, &task->lease_result, &task->stage_job.job, decision.wait_ms);
     } else {
-        deliver(task, result, verdict.error, verdict.error ? verdict.detail.text : NULL);
+        deliver(task, result);
     }
 }
 
@@ -60,55 +95,71 @@ static void on_result(void *context, struct result *result)
 {
     struct task *task = context;
     struct tasks *tasks = task->tasks;
-    if (result->set_cookies && task->request.keeps_cookies) {
-        cookies_report(tasks->leaser, task->request.cookies, result->cookies);
-    }
-    if (task->is_withheld) {
-        leaser_requeue(tasks->leaser, &task->ending, &task->parcel.job, 0);
+    cookies_keep(tasks->leaser, &task->stage_job.job, &task->request, result);
+    if (task->has_moved) {
+        leaser_readdress(tasks->leaser, &task->lease_result, str_of(task->address));
+    } else if (task->was_stopped) {
+        leaser_requeue(tasks->leaser, &task->lease_result, &task->stage_job.job, 0);
     } else {
-        conclude_attempt(task, result);
+        end_attempt(task, result);
     }
     task_free(task);
-    http_set_held_bytes(tasks->http, tasks->leaser->pool->held_bytes);
+    http_set_unsent_bytes(tasks->http, tasks->leaser->shared->unsent_bytes);
 }
 
-/* Since the lease, the window may have closed, or the process been frozen and its slot given away.
- */
+/* Since the job was leased, its visiting window may have closed, or this process may have been
+ * frozen for so long that the fleet gave its leases to another fetcher. */
 static bool on_sending(void *context)
 {
     struct task *task = context;
     struct tasks *tasks = task->tasks;
-    task->is_withheld =
+    task->was_stopped =
         !worker_is_trusted(tasks->worker) ||
         !hours_are_open(&tasks->hours, task->host_settings->window, leaser_now_ms(tasks->leaser));
-    if (task->gated_site && !task->is_withheld) {
-        leaser_written(tasks->leaser, str_of(task->gated_site), task->ending.token);
+    if (task->reports_write && !task->was_stopped) {
+        leaser_written(tasks->leaser, &task->lease_result);
     }
-    return !task->is_withheld;
+    return !task->was_stopped;
 }
 
+/* The lease has taken the limit of one address, so a request to another needs a new lease. */
+static bool on_address(void *context, struct str address)
+{
+    struct task *task = context;
+    task->has_moved = task->checks_address && !str_is(address, task->address);
+    if (task->has_moved) {
+        snprintf(task->address, sizeof task->address, "%.*s", STR_ARG(address));
+    }
+    return !task->has_moved;
+}
+
+/* Ends the task without a request, with `cause` as the error. */
 static void end_unsent(struct task *task, struct str cause, struct str detail)
 {
-    struct job *job = &task->parcel.job;
+    struct job *job = &task->stage_job.job;
     struct result result;
+    if (str_starts(cause, "down:")) {
+        job->flags |= JOB_MISSED;
+        cause = str_skip(cause, strlen("down:"));
+    }
     char *error = str_dup(cause);
     result_init(&result, error, detail);
-    result.is_final = job->flags & JOB_PROBE;
+    result.is_final = job->flags & JOB_ANY_PROBE;
     bool is_final = str_is(cause, "cancelled") || str_is(cause, "interrupted") ||
-                    str_is(cause, "crashed") || str_is(cause, "robots");
+                    str_is(cause, "crashed") || str_is(cause, "robots") || str_is(cause, "blocked");
     /* A job that did not wait for its origin's probes spends an attempt of its own instead. */
-    if (result.is_final || (job_is_impatient(job) && !is_final)) {
+    if (result.is_final || (job_skips_probe_wait(job) && !is_final)) {
         result.is_final |= str_is(cause, "address");
-        conclude_attempt(task, &result);
+        end_attempt(task, &result);
     } else {
         job->attempts += str_is(cause, "interrupted");
-        deliver(task, &result, error, result.detail.text);
+        deliver_error(task, &result);
     }
     free(error);
     task_free(task);
 }
 
-static void note_sitemaps(struct parcel *parcel, const struct robots *robots)
+static void note_sitemaps(struct stage_job *stage_job, const struct robots *robots)
 {
     struct buf list = {0};
     for (size_t i = 0; i < robots_sitemap_count(robots) && i < MOST_SITEMAPS; i++) {
@@ -117,7 +168,7 @@ static void note_sitemaps(struct parcel *parcel, const struct robots *robots)
     }
     if (list.len) {
         buf_add_char(&list, ']');
-        parcel->sitemaps = buf_take(&list);
+        stage_job->sitemaps = buf_take(&list);
     }
 }
 
@@ -134,56 +185,81 @@ static void send_if_allowed(struct task *task, const struct robots *robots)
             return;
         }
     }
-    task->parcel.crawl_delay_ms = robots ? robots_crawl_delay_ms(robots) : 0;
-    if (robots && task->settings->sitemaps && task->parcel.job.depth == 0) {
-        note_sitemaps(&task->parcel, robots);
+    task->stage_job.crawl_delay_ms = robots ? robots_crawl_delay_ms(robots) : 0;
+    if (robots && task->settings->sitemaps && task->stage_job.job.depth == 0) {
+        note_sitemaps(&task->stage_job, robots);
     }
     task->transfer = http_start(task->tasks->http, &task->request,
-                                (struct transfer_hooks){on_sending, on_result, task});
+                                (struct transfer_hooks){on_sending, on_result, task, on_address});
 }
 
-static void on_robots_text(void *context, redisReply **reply)
+static void on_robots_text(void *context, struct str text)
 {
     struct task *task = context;
     struct tasks *tasks = task->tasks;
-    struct str digest = str_of(task->rules);
+    struct str digest = str_of(task->robots_digest);
     const char *agent = task->host_settings->agent;
-    const struct robots *robots = rulebook_find(tasks->rulebook, digest, agent);
-    if (!robots && !reply_str(*reply).ptr) {
+    const struct robots *robots = robots_cache_find(tasks->robots_cache, digest, agent);
+    if (!robots && !text.ptr) {
         leaser_origin_forget(tasks->leaser, &task->request.url);
-        leaser_requeue(tasks->leaser, &task->ending, &task->parcel.job, 0);
+        leaser_requeue(tasks->leaser, &task->lease_result, &task->stage_job.job, 0);
         task_free(task);
         return;
     }
-    send_if_allowed(task, robots ? robots
-                                 : rulebook_add(tasks->rulebook, digest, agent, reply_str(*reply)));
+    send_if_allowed(task,
+                    robots ? robots : robots_cache_add(tasks->robots_cache, digest, agent, text));
 }
 
-static void consult_robots(struct task *task, struct str digest)
+static void check_robots(struct task *task, struct str digest)
 {
     struct tasks *tasks = task->tasks;
     const struct robots *robots =
-        rulebook_find(tasks->rulebook, digest, task->host_settings->agent);
+        robots_cache_find(tasks->robots_cache, digest, task->host_settings->agent);
     if (robots || digest.len == 0) {
         send_if_allowed(task, robots);
     } else {
-        task->rules = str_dup(digest);
-        leaser_get_robots(tasks->leaser, digest, on_robots_text, task);
+        task->robots_digest = task->robots_digest ? task->robots_digest : str_dup(digest);
+        task->lookup = (struct leaser_lookup){on_robots_text, task};
+        leaser_get_robots(tasks->leaser, digest, &task->lookup);
     }
 }
 
-/* Only a damaged Redis holds such an entry. It still ends as a record, and in the dead list. */
+static void on_jar_lines(void *context, struct str lines)
+{
+    struct task *task = context;
+    request_add_cookies(&task->request, lines);
+    check_robots(task, str_of(task->robots_digest));
+}
+
+static void gather_cookies(struct task *task, const struct lease *lease)
+{
+    struct job *job = &task->stage_job.job;
+    enum identity_jar jar = identity_jar(job);
+    if (jar == IDENTITY_NAMED_JAR) {
+        task->robots_digest = str_dup(lease->robots_digest);
+        task->lookup = (struct leaser_lookup){on_jar_lines, task};
+        leaser_get_cookies(task->tasks->leaser, job->spec.jar, url_host(&task->request.url),
+                           &task->lookup);
+        return;
+    }
+    request_add_cookies(&task->request, jar == IDENTITY_CHAIN_JAR ? STR_NONE : lease->cookies);
+    request_add_cookies(&task->request, str_of(job->cookies));
+    check_robots(task, lease->robots_digest);
+}
+
+/* A frontier entry is unreadable only if Redis was damaged. Its job still ends as a record, and in
+ * the dead list. */
 static void end_unreadable(struct task *task, const struct lease *lease)
 {
-    struct job *job = &task->parcel.job;
+    struct job *job = &task->stage_job.job;
     struct result result;
     job_clear(job);
     url_parse(&job->url, STR("http://unreadable.invalid/"), NULL);
     job_take_root(job);
-    result_init(&result, NULL, STR_NONE);
     char *detail = mem_printf("a job of %.*s cannot be read", STR_ARG(lease->site));
     log_warn("%s", detail);
-    deliver(task, &result, "invalid_job", detail);
+    result_init(&result, "invalid_job", str_of(detail));
+    deliver_error(task, &result);
     free(detail);
     task_free(task);
 }
@@ -191,30 +267,34 @@ static void end_unreadable(struct task *task, const struct lease *lease)
 void tasks_start(struct tasks *tasks, const struct lease *lease)
 {
     struct task *task = mem_new(sizeof *task);
-    struct job *job = &task->parcel.job;
+    struct job *job = &task->stage_job.job;
     task->tasks = tasks;
     task->settings = settings_retain(tasks->worker->settings);
-    task->ending = (struct ending){.token = lease->token, .suspicion = lease->suspicion};
-    task->gated_site = lease->gated ? str_dup(lease->site) : NULL;
-    task->began_ms = leaser_now_ms(tasks->leaser);
-    parcel_init(&task->parcel);
+    task->lease_result =
+        (struct lease_result){.lease_id = lease->lease_id, .crash_risk = lease->crash_risk};
+    task->reports_write = lease->reports_write;
+    task->checks_address = lease->checks_address;
+    memcpy(task->address, lease->address.ptr, MIN(lease->address.len, sizeof task->address - 1));
+    task->began_ms = leaser_now_ms(tasks->leaser) + lease->start_in_ms;
+    stage_job_init(&task->stage_job);
     LIST_INSERT_HEAD(&tasks->all, task, link);
-    if (!entry_read(job, lease->site, lease->entry)) {
+    if (!frontier_entry_read(job, lease->site, lease->entry)) {
         end_unreadable(task, lease);
         return;
     }
     request_make(&task->request, job, task->settings, tasks->started++);
+    task->request.address = task->address;
+    task->request.start_in_ms = lease->start_in_ms;
     task->host_settings = settings_for_url(task->settings, &task->request.url);
-    if (task->request.keeps_cookies && lease->cookies.len) {
-        task->request.cookies = str_dup(lease->cookies);
-    }
+    identity_note_cookies(job, task->request.keeps_cookies ? lease->cookies : STR_NONE);
     if (job->flags & JOB_PROBE) {
-        probe_prepare(task, str_starts(lease->entry, "P"));
+        struct probe probe = probe_of(task);
+        probe_prepare(&probe, str_starts(lease->entry, "P"));
     }
     if (lease->cause.len) {
         end_unsent(task, lease->cause, lease->detail);
     } else {
-        consult_robots(task, lease->rules);
+        gather_cookies(task, lease);
     }
 }
 

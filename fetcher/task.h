@@ -1,20 +1,21 @@
-/* A lease being worked off: robots.txt is consulted, one attempt made, and the outcome reported. */
+/* A task is the work on one lease: it checks robots.txt, makes one attempt, and reports the outcome
+ * to the leaser. */
 #pragma once
 
-#include "common/queue/leaser.h"
+#include "common/queue/lease/leaser.h"
+#include "fetcher/attempt/attempt.h"
 #include "fetcher/hours.h"
-#include "fetcher/http.h"
-#include "fetcher/rulebook.h"
-#include "fetcher/verdict.h"
+#include "fetcher/http/http.h"
+#include "fetcher/robots_cache.h"
 
-/* What the tasks of one shard share. */
+/* The running tasks of one shard, and what they share. The pointers are borrowed. */
 struct tasks {
     struct worker *worker;
     struct leaser *leaser;
     struct http *http;
-    struct rulebook *rulebook;
+    struct robots_cache *robots_cache;
     struct hours hours;
-    uint64_t started;
+    uint64_t started; /* how many tasks there have been */
     LIST_HEAD(, task) all;
     bool is_verbose;
 };
@@ -22,19 +23,24 @@ struct tasks {
 struct task {
     LIST_ENTRY(task) link;
     struct tasks *tasks;
-    struct settings *settings;
-    const struct settings *host_settings;
-    struct parcel parcel;
+    struct settings *settings;            /* the crawl's, retained from when the task started */
+    const struct settings *host_settings; /* the same, for the host that is asked */
+    struct stage_job stage_job;
     struct request request;
-    struct transfer *transfer;
-    struct ending ending;
-    char *gated_site; /* which waits to hear that the request is written; or NULL */
-    char *rules;      /* the digest that is being asked for */
+    struct transfer *transfer; /* NULL until the request starts */
+    struct lease_result lease_result;
+    bool reports_write, checks_address; /* as the lease says */
+    char
+        address[INET6_ADDRSTRLEN + 2]; /* the lease's, or with `has_moved` the one to use instead */
+    bool has_moved;
+    char *robots_digest; /* of the origin's robots.txt, while the task waits for Redis */
+    struct leaser_lookup lookup;
     int64_t began_ms;
-    bool is_withheld; /* it was connected, and then no longer allowed to send */
+    bool was_stopped; /* once connected, the task was no longer allowed to send its request */
 };
 
+/* Starts a task, which frees itself when it has ended its lease. */
 void tasks_start(struct tasks *tasks, const struct lease *lease);
 
-/* Drops them all without a word to Redis, closing their connections. */
+/* Frees all the tasks and closes their connections, without reporting anything to Redis. */
 void tasks_abandon(struct tasks *tasks);

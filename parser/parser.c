@@ -2,11 +2,13 @@
 
 #include <libxml/parser.h>
 
-#include "common/core/memo.h"
+#include "common/core/refresh/refresh_state.h"
 #include "common/io/service.h"
-#include "parser/follow.h"
-#include "parser/lastmods.h"
-#include "parser/requirement.h"
+#include "common/queue/stage/stage.h"
+#include "parser/links/follow.h"
+#include "parser/login/steps.h"
+#include "parser/page/pipeline.h"
+#include "parser/wall/suspicion.h"
 
 /* Past any of these a batch is finished in parts, so that no one script holds Redis up. */
 enum {
@@ -17,32 +19,30 @@ enum {
 };
 
 struct parser {
-    struct page page;
+    struct pipeline pipeline;
     struct follower follower;
     bool is_configured;
-    uint64_t era;
+    uint64_t cache_epoch;
 };
 
-static bool wants_capture(void *context, const struct parcel *parcel)
-{
-    (void)context;
-    (void)parcel;
-    return true;
-}
-
-static void parse(struct parser *parser, struct stage_batch *batch, struct stage_job *job)
+static void parse(struct parser *parser, struct stage_batch *batch, struct claimed_job *job)
 {
     struct job hop;
-    page_read(&parser->page, &job->parcel, job->capture);
-    requirement_check(&parser->page, &job->parcel);
-    memo_note(&job->parcel, batch->settings, parcel_capture(&job->parcel, job->capture).head,
-              job->capture.ptr ? parser->page.body.bytes : STR_NONE);
-    if (job->parcel.is_sitemap && batch->settings->revisit == REVISIT_ADAPTIVE) {
-        lastmods_note(&parser->page, &job->parcel);
+    struct page *page = &parser->pipeline.page;
+    pipeline_run(&parser->pipeline, &job->stage_job, job->capture);
+    if (job->entry.verdict == STAGE_UNJUDGED) {
+        struct stage_finding finding = suspicion_judge(page, &job->stage_job, batch->is_watching);
+        if (stage_withdraw_suspect(batch, &finding)) {
+            return;
+        }
     }
-    follow_links(&parser->follower, batch, &job->parcel.job, &parser->page);
-    bool redirects = follow_redirect(&parser->follower, &job->parcel, &parser->page, &hop);
-    stage_finish_parse(batch, buf_str(&parser->page.tallies), redirects ? &hop : NULL);
+    if (job->entry.verdict != STAGE_ACCEPTED) {
+        suspicion_fail_refusal(page, &job->stage_job, job->entry.verdict == STAGE_BELIEVED);
+    }
+    bool redirects = job->stage_job.job.flags & JOB_LOGIN && !page->redirects
+                         ? login_steps_take(page, &job->stage_job, &hop)
+                         : follow_page(&parser->follower, batch, &job->stage_job, page, &hop);
+    stage_finish_parse(batch, buf_str(&page->tallies), redirects ? &hop : NULL);
     if (redirects) {
         job_clear(&hop);
     }
@@ -50,28 +50,29 @@ static void parse(struct parser *parser, struct stage_batch *batch, struct stage
 
 static bool configure(struct parser *parser, const struct stage_batch *batch, struct error *err)
 {
-    if (parser->is_configured && parser->era == batch->era) {
-        parser->page.settings = batch->settings;
+    if (parser->is_configured && parser->cache_epoch == batch->cache_epoch) {
+        parser->pipeline.page.settings = batch->settings;
         return true;
     }
     seen_cache_clear(&parser->follower.seen);
-    parser->era = batch->era;
-    parser->is_configured = page_configure(&parser->page, batch->settings, err);
+    parser->cache_epoch = batch->cache_epoch;
+    parser->is_configured = pipeline_configure(&parser->pipeline, batch->settings, err);
     return parser->is_configured;
 }
 
 static bool work(void *context, struct stage_batch *batch, struct error *err)
 {
     struct parser *parser = context;
-    for (size_t at = 0; at < batch->unseen.len; at += sizeof(uint64_t)) {
-        uint64_t fingerprint;
-        memcpy(&fingerprint, batch->unseen.ptr + at, sizeof fingerprint);
-        seen_cache_remove(&parser->follower.seen, fingerprint);
+    for (struct str rest = buf_str(&batch->full_sites); rest.len;) {
+        follower_note_full(&parser->follower, str_cut(&rest, '\n'));
     }
     if (batch->is_fatal) {
-        parcel_fail(&batch->jobs[0].parcel, "failed", "crashed", "every parser that took it died");
-        memo_note(&batch->jobs[0].parcel, batch->settings, STR_NONE, STR_NONE);
-        stage_finish_parse(batch, STR_NONE, NULL);
+        stage_job_fail(&batch->jobs[0].stage_job, "failed", "crashed",
+                       "every parser that took it died");
+        refresh_state_note(&batch->jobs[0].stage_job, batch->settings, STR_NONE, STR_NONE);
+        if (!stage_withdraw_suspect(batch, &(struct stage_finding){0})) {
+            stage_finish_parse(batch, STR_NONE, NULL);
+        }
         return true;
     }
     if (!configure(parser, batch, err)) {
@@ -81,8 +82,9 @@ static bool work(void *context, struct stage_batch *batch, struct error *err)
     do {
         parse(parser, batch, &batch->jobs[batch->finished]);
     } while (batch->finished < batch->count && batch->links < MOST_LINKS &&
-             batch->steps.bytes.len < MOST_BYTES && service_now_ms() < until_ms);
+             batch->steps.bytes.len + batch->made.len < MOST_BYTES && service_now_ms() < until_ms);
     follow_tally(&parser->follower, batch);
+    stage_report_pages(batch);
     return true;
 }
 
@@ -92,8 +94,8 @@ int parser_run(const struct endpoint *endpoint)
     xmlInitParser();
     int code =
         stage_run(STAGE_PARSE, endpoint,
-                  (struct stage_hooks){wants_capture, work, &parser, BATCH_SIZE, NULL, NULL});
-    page_clear(&parser.page);
+                  (struct stage_hooks){.work = work, .context = &parser, .batch_size = BATCH_SIZE});
+    pipeline_clear(&parser.pipeline);
     follower_clear(&parser.follower);
     return code;
 }

@@ -1,8 +1,9 @@
-#include "cli/changes.h"
 #include "cli/commands.h"
-#include "cli/place.h"
-#include "common/core/mem.h"
-#include "common/core/text.h"
+#include "cli/crawl_handle.h"
+#include "cli/input/user_settings.h"
+#include "cli/input/user_text.h"
+#include "common/core/base/mem.h"
+#include "common/core/base/text.h"
 #include "common/io/help.h"
 
 static const struct flag FLAGS[] = {
@@ -51,7 +52,8 @@ static void print_settings(const struct settings *settings, const char *only_hos
         print_section(settings, "", NULL);
     }
     json_object_foreach (settings->document, host, section) {
-        if (*host && (!*only_host || strcmp(host, only_host) == 0)) {
+        if (*host && (!*only_host || strcmp(host, only_host) == 0 ||
+                      settings_key_is_origin_of(str_of(host), str_of(only_host)))) {
             print_section(settings, host, NULL);
         }
     }
@@ -61,56 +63,57 @@ static char *read_host(const struct flags *flags, struct error *err)
 {
     const char *given = flags_get(flags, "host");
     return !given || strcmp(given, "*") == 0 ? mem_strdup(given ? given : "")
-                                             : place_host(given, true, err);
+                                             : user_text_parse_host(given, true, err);
 }
 
-static json_t *read_changes(const struct flags *flags, const char *host, struct error *err)
+static json_t *read_edits(const struct flags *flags, const char *host, struct error *err)
 {
-    json_t *changes = changes_gather(flags, NULL, err);
+    json_t *edits = user_settings_gather(flags, NULL, err);
     json_t *typed = json_object();
-    bool ok = changes != NULL;
+    bool ok = edits != NULL;
     for (size_t i = 0; ok && i < flags->operand_count; i++) {
         struct str value = str_of(flags->operands[i]);
         struct str name = str_cut(&value, '=');
         ok = value.ptr
-                 ? settings_change(typed, host, name, value, err)
+                 ? setting_edits_add(typed, host, name, value, err)
                  : setting_find(name, err) && error_set(err, "write it as %s=VALUE", name.ptr);
     }
-    changes_override(changes, typed);
+    setting_edits_override(edits, typed);
     json_decref(typed);
-    if (!ok || !changes_bind(changes, NULL, err)) {
-        json_decref(changes);
+    if (!ok || !setting_edits_bind(edits, NULL, err)) {
+        json_decref(edits);
         return NULL;
     }
-    return changes;
+    return edits;
 }
 
-static int configure(struct place *place, const char *host, json_t *changes)
+static int configure(struct crawl_handle *crawl, const char *host, json_t *edits)
 {
     const char *changed_host;
     json_t *section;
-    if (json_object_size(changes) == 0) {
-        print_settings(place->settings, host);
+    if (json_object_size(edits) == 0) {
+        print_settings(crawl->settings, host);
         return EXIT_DONE;
     }
-    int code = changes_commit(&place->control, changes, &place->settings);
-    json_object_foreach (code == EXIT_DONE ? changes : NULL, changed_host, section) {
-        print_section(place->settings, changed_host, section);
+    int code = user_settings_commit(&crawl->control, edits, &crawl->settings);
+    json_object_foreach (code == EXIT_DONE ? edits : NULL, changed_host, section) {
+        print_section(crawl->settings, changed_host, section);
     }
     return code;
 }
 
 static int run(const struct flags *flags)
 {
-    struct place place = {0};
+    struct crawl_handle crawl = {0};
     struct error err;
     char *host = read_host(flags, &err);
-    json_t *changes = host ? read_changes(flags, host, &err) : NULL;
+    json_t *edits = host ? read_edits(flags, host, &err) : NULL;
     int code =
-        changes ? place_open(&place, flags, json_object_size(changes) ? PLACE_CHANGE : PLACE_LOOK)
-                : exit_usage(&err);
-    code = place_close(&place, code == EXIT_DONE ? configure(&place, host, changes) : code);
-    json_decref(changes);
+        edits ? crawl_handle_open(&crawl, flags,
+                                  json_object_size(edits) ? CRAWL_HANDLE_WRITE : CRAWL_HANDLE_READ)
+              : exit_usage(&err);
+    code = crawl_handle_close(&crawl, code == EXIT_DONE ? configure(&crawl, host, edits) : code);
+    json_decref(edits);
     free(host);
     return code;
 }
@@ -129,7 +132,7 @@ const struct subcommand COMMAND_CONFIG = {
         .summary =
             "Changes settings for every daemon of the crawl, within two seconds; or prints them.\n"
             "SETTING= restores the default. A repeatable setting is replaced as a whole.",
-        .tables = {FLAGS, CHANGES_FLAGS, ENDPOINT_FLAGS, PLACE_DIR_FLAGS},
+        .tables = {FLAGS, USER_SETTINGS_FLAGS, ENDPOINT_FLAGS, CRAWL_HANDLE_DIR_FLAGS},
         .print_more = print_table,
         .most_operands = SIZE_MAX,
     },

@@ -1,11 +1,11 @@
 #include <stdio.h>
 
-#include "cli/changes.h"
 #include "cli/commands.h"
-#include "cli/crawl_plan.h"
-#include "cli/crawl_run.h"
+#include "cli/input/user_settings.h"
+#include "cli/local/crawl_options.h"
+#include "cli/local/crawl_run.h"
 #include "common/io/help.h"
-#include "fetcher/network.h"
+#include "fetcher/http/network.h"
 #include "updater/updater.h"
 
 static int run(const struct flags *flags)
@@ -27,7 +27,8 @@ const struct subcommand COMMAND_CRAWL = {
         .summary =
             "Crawls from the seeds until nothing is left, with a Redis and daemons of its own.\n"
             "All that it knows is kept in one folder, and the same command resumes.",
-        .tables = {CRAWL_PLAN_FLAGS, SEEDS_FLAGS, CHANGES_FLAGS, NETWORK_FLAGS, UPDATER_WARC_FLAGS},
+        .tables = {CRAWL_OPTIONS_FLAGS, SEEDS_FLAGS, USER_SETTINGS_FLAGS, NETWORK_FLAGS,
+                   UPDATER_WARC_FLAGS},
         .takes_settings = true,
         .print_more = print_settings,
         .most_operands = SIZE_MAX,

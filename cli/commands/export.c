@@ -1,38 +1,48 @@
 #include <signal.h>
 
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/place.h"
+#include "cli/crawl_handle.h"
+#include "common/export/deferred.h"
+#include "common/export/export.h"
 #include "common/io/log.h"
 
 static const struct flag FLAGS[] = {
-    {"format", 0, "jsonl|csv", "what to write (jsonl, or as the name after -o says)", false},
+    {"format", 0, "jsonl|csv|xlsx", "what to write (jsonl, or as the name after -o says)", false},
     {"output", 'o', "FILE", "where to, instead of stdout; DIR/ for Markdown", false},
     {"columns", 0, "NAME,...", "record keys, fields and meta.KEY", false},
     {"changed", 0, NULL, "only what the last round found new, changed or gone", false},
+    {"deferred", 0, NULL, "in place of records, the links that are put off, and why", false},
     {"status", 0, "CODE,...", "only these, such as 404,5xx", false},
     {"outcome", 0, "WORD,...", "only fetched, failed or refused", false},
     {"host", 0, "HOST", "only this host", false},
     {0},
 };
 
-static bool read_request(struct output_request *request, const struct flags *flags,
+static bool read_request(struct export_request *request, const struct flags *flags,
                          struct error *err)
 {
-    struct str format = str_of(flags_get(flags, "format"));
-    *request = (struct output_request){
-        .format = str_is(format, "csv") ? OUTPUT_CSV : OUTPUT_JSONL,
+    const char *format = flags_get(flags, "format");
+    *request = (struct export_request){
         .path = flags_get(flags, "output") ? flags_get(flags, "output") : "-",
         .columns = flags_get(flags, "columns"),
         .filter = {.status = flags_get(flags, "status"),
                    .outcome = flags_get(flags, "outcome"),
                    .host = flags_get(flags, "host")},
     };
-    if (format.ptr && !str_is(format, "csv") && !str_is(format, "jsonl")) {
-        return error_set(err, "--format must be jsonl or csv");
-    }
-    return (format.ptr || output_format_of_path(request->path, &request->format, err)) &&
+    return (format ? export_format_of_name(format, &request->format, err)
+                   : export_format_of_path(request->path, &request->format, err)) &&
            store_filter_check(&request->filter, err);
+}
+
+static bool check_deferred(const struct export_request *request, const struct flags *flags,
+                           struct error *err)
+{
+    bool is_plain = request->format->name && strcmp(request->format->name, "xlsx") != 0 &&
+                    !request->columns && !request->filter.status && !request->filter.outcome &&
+                    !flags_get(flags, "changed");
+    return is_plain || !flags_get(flags, "deferred") ||
+           error_set(err,
+                     "--deferred writes links as jsonl or csv, and takes no filter but --host");
 }
 
 static bool choose_changes(struct store *store, struct store_filter *filter, struct error *err)
@@ -53,20 +63,21 @@ static bool choose_changes(struct store *store, struct store_filter *filter, str
 
 static int run(const struct flags *flags)
 {
-    struct output_request request;
+    struct export_request request;
     struct store *store;
     struct error err;
     int64_t written;
-    if (!read_request(&request, flags, &err)) {
+    if (!read_request(&request, flags, &err) || !check_deferred(&request, flags, &err)) {
         return exit_usage(&err);
     }
     signal(SIGPIPE, SIG_DFL); /* `| head` ends it quietly */
-    int code = place_open_store(flags, STORE_READ, &store);
+    int code = crawl_handle_open_store(flags, STORE_READ, &store);
     if (code == EXIT_DONE && flags_get(flags, "changed") &&
         !choose_changes(store, &request.filter, &err)) {
         code = exit_failed(&err);
     }
-    if (code == EXIT_DONE && !output_write(store, &request, &written, &err)) {
+    export_write_fn *write = flags_get(flags, "deferred") ? deferred_write : export_write;
+    if (code == EXIT_DONE && !write(store, &request, &written, &err)) {
         code = exit_failed(&err);
     }
     store_close(store);
@@ -75,11 +86,11 @@ static int run(const struct flags *flags)
 
 const struct subcommand COMMAND_EXPORT = {
     "export",
-    "write a crawl's records as JSON Lines, CSV or Markdown",
+    "write a crawl's records as JSON Lines, CSV, a workbook or Markdown",
     {
         .synopsis = "trawl export --dir DIR|--store STORE [--format jsonl|csv] [OPTION...]",
         .summary = "Writes the stored records out, during a crawl or after it. It needs no Redis.",
-        .tables = {FLAGS, PLACE_DIR_FLAGS, PLACE_STORE_FLAGS, ENDPOINT_FLAGS},
+        .tables = {FLAGS, CRAWL_HANDLE_DIR_FLAGS, CRAWL_HANDLE_STORE_FLAGS, ENDPOINT_FLAGS},
     },
     run,
 };

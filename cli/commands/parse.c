@@ -1,7 +1,9 @@
-#include "cli/changes.h"
 #include "cli/commands.h"
-#include "cli/offline.h"
+#include "cli/input/user_settings.h"
+#include "common/export/export.h"
 #include "common/io/file.h"
+#include "common/io/log.h"
+#include "parser/page/pipeline.h"
 
 static const struct flag FLAGS[] = {
     {"url", 0, "URL", "the address that the file came from", false},
@@ -22,7 +24,8 @@ static bool read_job(struct job *job, const struct flags *flags, struct error *e
     return true;
 }
 
-/* What a server would most likely say. Others are told by their content. */
+/* The Content-Type that a server would most likely send. It is absent for sitemaps and other
+ * kinds, which the pipeline recognises by their content. */
 static struct str type_of(const struct flags *flags, struct str bytes)
 {
     if (flags_get(flags, "content-type")) {
@@ -39,26 +42,42 @@ static struct str type_of(const struct flags *flags, struct str bytes)
                : STR_NONE;
 }
 
+static void print_record(struct pipeline *pipeline, struct stage_job *stage_job,
+                         struct str content_type, struct str bytes)
+{
+    struct record *record = &stage_job->record;
+    stage_job_begin_record(&stage_job->job, 1, record);
+    stage_job_fail(stage_job, "fetched", NULL, NULL);
+    record_set_int(record, RECORD_STATUS, 200);
+    record_set_bool(record, RECORD_TRUNCATED, false);
+    struct str capture = pipeline_capture_body(pipeline, stage_job, content_type, bytes);
+    pipeline_run(pipeline, stage_job, capture);
+    body_keep(&pipeline->page.body, stage_job, capture, record->kept, false);
+    export_print_record(record);
+    if (pipeline->page.lacks_content) {
+        log_info(PAGE_LACKS_CONTENT);
+    }
+}
+
 static int run(const struct flags *flags)
 {
-    struct offline offline = {0};
-    struct parcel parcel;
+    struct pipeline pipeline = {0};
+    struct stage_job stage_job;
     struct buf bytes = {0};
     struct error err;
-    parcel_init(&parcel);
-    bool ok = read_job(&parcel.job, flags, &err) &&
-              offline_open_from_flags(&offline, flags, &parcel.job.url, "links", &err) &&
+    stage_job_init(&stage_job);
+    struct settings *settings =
+        read_job(&stage_job.job, flags, &err)
+            ? user_settings_for_page(flags, &stage_job.job.url, "links", &err)
+            : NULL;
+    bool ok = settings && pipeline_configure(&pipeline, settings, &err) &&
               file_read(flags->operands[0], SETTINGS_LARGEST_BODY, &bytes, &err);
     if (ok) {
-        job_begin_record(&parcel.job, 1, &parcel.record);
-        parcel_fail(&parcel, "fetched", NULL, NULL);
-        record_set_int(&parcel.record, RECORD_STATUS, 200);
-        record_set_bool(&parcel.record, RECORD_TRUNCATED, false);
-        offline_read_body(&offline, &parcel, type_of(flags, buf_str(&bytes)), buf_str(&bytes));
-        offline_print(&parcel.record);
+        print_record(&pipeline, &stage_job, type_of(flags, buf_str(&bytes)), buf_str(&bytes));
     }
-    offline_close(&offline);
-    parcel_clear(&parcel);
+    pipeline_clear(&pipeline);
+    settings_release(settings);
+    stage_job_clear(&stage_job);
     buf_clear(&bytes);
     return ok ? EXIT_DONE : exit_usage(&err);
 }
@@ -71,7 +90,7 @@ const struct subcommand COMMAND_PARSE = {
         .summary =
             "Reads FILE, or stdin for -, as the parser would. Its links are listed before scope\n"
             "and strip-params apply.",
-        .tables = {FLAGS, CHANGES_FLAGS},
+        .tables = {FLAGS, USER_SETTINGS_FLAGS},
         .takes_settings = true,
         .least_operands = 1,
         .most_operands = 1,

@@ -1,15 +1,17 @@
 #include "cli/commands.h"
-#include "cli/place.h"
+#include "cli/crawl_handle.h"
+#include "cli/input/user_text.h"
 
-static int set_paused(struct place *place, const struct flags *flags, bool paused)
+static int set_paused(struct crawl_handle *crawl, const struct flags *flags, bool paused)
 {
     struct error err;
-    char *host = flags->operand_count ? place_host(flags->operands[0], false, &err) : NULL;
+    char *host =
+        flags->operand_count ? user_text_parse_host(flags->operands[0], false, &err) : NULL;
     if (flags->operand_count && !host) {
         return exit_usage(&err);
     }
-    struct str site = host ? settings_site(place->settings, str_of(host)) : STR_NONE;
-    bool ok = control_pause(&place->control, site, paused, &err);
+    struct str site = host ? settings_site(crawl->settings, str_of(host)) : STR_NONE;
+    bool ok = control_pause(&crawl->control, site, paused, &err);
     if (ok) {
         printf("%s %.*s.\n", paused ? "Paused" : "Resumed",
                STR_ARG(site.ptr ? site : STR("the crawl")));
@@ -18,24 +20,24 @@ static int set_paused(struct place *place, const struct flags *flags, bool pause
     return ok ? EXIT_DONE : exit_failed(&err);
 }
 
-static int do_pause(struct place *place, const struct flags *flags)
+static int do_pause(struct crawl_handle *crawl, const struct flags *flags)
 {
-    return set_paused(place, flags, true);
+    return set_paused(crawl, flags, true);
 }
 
-static int do_resume(struct place *place, const struct flags *flags)
+static int do_resume(struct crawl_handle *crawl, const struct flags *flags)
 {
-    return set_paused(place, flags, false);
+    return set_paused(crawl, flags, false);
 }
 
 static int run_pause(const struct flags *flags)
 {
-    return place_act(flags, PLACE_CHANGE, do_pause);
+    return crawl_handle_run(flags, CRAWL_HANDLE_WRITE, do_pause);
 }
 
 static int run_resume(const struct flags *flags)
 {
-    return place_act(flags, PLACE_CHANGE, do_resume);
+    return crawl_handle_run(flags, CRAWL_HANDLE_WRITE, do_resume);
 }
 
 const struct subcommand COMMAND_PAUSE = {
@@ -44,7 +46,7 @@ const struct subcommand COMMAND_PAUSE = {
     {
         .synopsis = "trawl pause [HOST] [OPTION...]",
         .summary = "Holds the crawl, or one host, until trawl resume. Requests in flight finish.",
-        .tables = {ENDPOINT_FLAGS, PLACE_DIR_FLAGS},
+        .tables = {ENDPOINT_FLAGS, CRAWL_HANDLE_DIR_FLAGS},
         .most_operands = 1,
     },
     run_pause,
@@ -56,7 +58,7 @@ const struct subcommand COMMAND_RESUME = {
     {
         .synopsis = "trawl resume [HOST] [OPTION...]",
         .summary = "Undoes the trawl pause that had the same argument.",
-        .tables = {ENDPOINT_FLAGS, PLACE_DIR_FLAGS},
+        .tables = {ENDPOINT_FLAGS, CRAWL_HANDLE_DIR_FLAGS},
         .most_operands = 1,
     },
     run_resume,

@@ -1,12 +1,13 @@
 #include "cli/commands.h"
-#include "cli/place.h"
-#include "cli/seeds.h"
-#include "cli/user_text.h"
-#include "common/core/json_text.h"
-#include "common/core/mem.h"
+#include "cli/crawl_handle.h"
+#include "cli/input/seeds.h"
+#include "cli/input/user_settings.h"
+#include "cli/input/user_text.h"
+#include "common/core/base/mem.h"
+#include "common/core/base/text.h"
 #include "common/io/file.h"
 #include "common/io/log.h"
-#include "common/queue/status.h"
+#include "common/queue/control/status.h"
 
 enum {
     MOST_GROUP_BYTES = 64 << 20
@@ -25,18 +26,9 @@ static void write_copy(const struct job *job, struct str machine, struct buf *ou
     url_parse_seed(&given, job->spec.url ? str_of(job->spec.url) : url_href(&job->url), &ignored);
     char *url = mem_printf("%.*s%.*s%.*s", STR_ARG(str_head(url_href(&given), given.host_at)),
                            STR_ARG(machine), STR_ARG(url_target(&given)));
-    buf_add_char(out, '{');
-    json_text_put_string(out, "url", str_of(url));
-    json_text_put(out, "hosts", STR("["));
-    json_text_string(out, machine);
-    buf_add_char(out, ']');
-    json_text_put(out, "follow", job->spec.follow == true ? STR("true") : STR("false"));
-    for (struct str rest = str_of(job->given), key, value; json_text_member(&rest, &key, &value);) {
-        if (!str_is(key, "url") && !str_is(key, "hosts") && !str_is(key, "follow")) {
-            buf_printf(out, ",\"%.*s\":%.*s", STR_ARG(key), STR_ARG(value));
-        }
-    }
-    buf_add_char(out, '}');
+    json_t *changes = json_pack("{ss s[s%] sb}", "url", url, "hosts", machine.ptr, machine.len,
+                                "follow", job->spec.follow == true);
+    spec_write_changed(str_of(job->given), changes, out);
     free(url);
     url_clear(&given);
 }
@@ -69,7 +61,8 @@ static int spread(struct seeds *seeds, const char *path)
         char *where = mem_printf("%s, line %zu", path, text.line);
         struct str line = user_text_take_line(&text);
         struct str machine = user_text_trim(str_cut(&line, '#'));
-        if (machine.len) {
+        ok = text_is_utf8(machine) || error_set(&err, "%s is not UTF-8; save it as UTF-8", where);
+        if (ok && machine.len) {
             copy_to_machine(seeds, machine, where, &copies);
         }
         free(where);
@@ -87,9 +80,9 @@ static void on_full(void)
     log_warn("Redis is near its maxmemory; waiting for the crawl to make room");
 }
 
-static void report(struct place *place, const struct seeds *seeds)
+static void report(struct crawl_handle *crawl, const struct seeds *seeds)
 {
-    const struct settings *settings = place->settings;
+    const struct settings *settings = crawl->settings;
     size_t following = settings->max_depth == 0 ? 0
                        : settings->follow       ? seeds->count - seeds->not_following
                                                 : seeds->following;
@@ -101,27 +94,44 @@ static void report(struct place *place, const struct seeds *seeds)
     }
     struct status status = {0};
     struct error ignored;
-    if (place_is_dormant(place)) {
-        log_info("the crawl is not running; resume it with: trawl crawl --dir %s", place->dir.path);
-    } else if (status_read(&status, &place->control, &ignored) && !status.workers[ROLE_FETCHER]) {
+    if (crawl_handle_is_stopped_folder(crawl)) {
+        log_info("the crawl is not running; resume it with: trawl crawl --dir %s", crawl->dir.path);
+    } else if (status_read(&status, &crawl->control, &ignored) && !status.workers[ROLE_FETCHER]) {
         log_info("no fetcher is running yet; the jobs wait for one");
     }
     status_clear(&status);
 }
 
-static int push(struct place *place, const struct flags *flags)
+static int keep_logins(struct crawl_handle *crawl, const struct seeds *seeds)
 {
-    struct seeds seeds = {.crawl_name = place->control.endpoint->name};
+    json_t *edits = json_object();
+    seeds_add_logins(seeds, edits);
+    int code = user_settings_commit(&crawl->control, edits, &crawl->settings);
+    json_decref(edits);
+    if (code == EXIT_DONE) {
+        log_info("the login in a URL is now the crawl's basic-auth for that origin");
+    }
+    return code;
+}
+
+static int push(struct crawl_handle *crawl, const struct flags *flags)
+{
+    struct seeds seeds = {.crawl_name = crawl->control.endpoint->name,
+                          .takes = flags_get(flags, "each-host") ? SEEDS_NO_LOGINS
+                                                                 : SEEDS_FOLLOWED_LOGINS};
     struct error err;
     int code = seeds_gather(&seeds, flags);
     if (code == EXIT_DONE && flags_get(flags, "each-host")) {
         code = spread(&seeds, flags_get(flags, "each-host"));
     }
-    if (code == EXIT_DONE && !control_feed(&place->control, buf_str(&seeds.lines), on_full, &err)) {
+    if (code == EXIT_DONE && seeds.merge.logins) {
+        code = keep_logins(crawl, &seeds);
+    }
+    if (code == EXIT_DONE && !control_push(&crawl->control, buf_str(&seeds.lines), on_full, &err)) {
         code = exit_failed(&err);
     }
     if (code == EXIT_DONE) {
-        report(place, &seeds);
+        report(crawl, &seeds);
     }
     seeds_clear(&seeds);
     return code;
@@ -132,7 +142,7 @@ static int run(const struct flags *flags)
     if (!flags->operand_count && !flags_get(flags, "input")) {
         return exit_usage(&(struct error){"give URLs or JSON jobs, or a file of them with -i"});
     }
-    return place_act(flags, PLACE_CHANGE, push);
+    return crawl_handle_run(flags, CRAWL_HANDLE_WRITE, push);
 }
 
 const struct subcommand COMMAND_PUSH = {
@@ -141,7 +151,7 @@ const struct subcommand COMMAND_PUSH = {
     {
         .synopsis = "trawl push [URL|JOB...] [-i FILE] [OPTION...]",
         .summary = "Checks the jobs, and pushes them to the crawl's inbox.",
-        .tables = {SEEDS_FLAGS, FLAGS, ENDPOINT_FLAGS, PLACE_DIR_FLAGS},
+        .tables = {SEEDS_FLAGS, FLAGS, ENDPOINT_FLAGS, CRAWL_HANDLE_DIR_FLAGS},
         .most_operands = SIZE_MAX,
     },
     run,

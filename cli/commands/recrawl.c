@@ -1,14 +1,14 @@
-#include "cli/changes.h"
 #include "cli/commands.h"
-#include "cli/crawl_run.h"
-#include "cli/place.h"
-#include "common/core/mem.h"
-#include "common/core/revisit.h"
-#include "common/core/units.h"
+#include "cli/crawl_handle.h"
+#include "cli/input/user_settings.h"
+#include "cli/local/crawl_run.h"
+#include "common/core/base/mem.h"
+#include "common/core/base/units.h"
+#include "common/core/refresh/revisit.h"
 #include "common/io/log.h"
 #include "common/io/service.h"
-#include "common/queue/outlook.h"
-#include "fetcher/network.h"
+#include "common/queue/control/round_forecast.h"
+#include "fetcher/http/network.h"
 #include "updater/updater.h"
 
 enum {
@@ -20,10 +20,11 @@ static const struct flag FLAGS[] = {
     {"include", 0, "REGEX", "only the stored URLs that match; repeatable", false},
     {"older-than", 0, "D", "only the pages fetched longer ago than this", false},
     {"due", 0, NULL, "only the pages that `revisit adaptive` would take now", false},
-    {"output", 'o', "FILE", "with --dir: FILE.jsonl, FILE.csv, DIR/ or -", false},
+    {"output", 'o', "FILE", "with --dir: FILE.jsonl, .csv or .xlsx, DIR/ or -", false},
     {"changed", 0, NULL, "the output has only what is new, changed or gone", false},
     {"columns", 0, "NAME,...", "the keys and fields that the output has", false},
     {"dir", 0, "DIR", "run the round in the folder of a trawl crawl", true},
+    {"max-time", 0, "D", "with --dir: stop after this long, as for Ctrl-C, and exit 4", false},
     {"store", 0, "FILE|URL", "with --dir: the store, if it is not DIR/pages.db", false},
     {"listen", 0, "ADDR:PORT", "with --dir: serve the dashboard there while it runs", false},
     {"token", 0, "TOKEN", "what the dashboard asks for; needed beyond loopback", true},
@@ -54,38 +55,38 @@ static char *read_filter(const struct flags *flags, struct error *err)
 }
 
 /* Whether it fits is known once an updater has counted its pages. */
-static void warn_if_late(struct place *place, struct status *status)
+static void warn_if_late(struct crawl_handle *crawl, struct status *status)
 {
-    struct outlook outlook;
+    struct round_forecast round_forecast;
     struct error ignored;
     int64_t until_ms = service_now_ms() + COUNTING_PATIENCE_MS;
     while (status->round.is_counting && status->workers[ROLE_UPDATER] &&
            service_now_ms() < until_ms &&
-           status_await_end(status, &place->control, COUNTING_LOOK_MS, &ignored)) {
-        status_read(status, &place->control, &ignored);
+           status_await_end(status, &crawl->control, COUNTING_LOOK_MS, &ignored)) {
+        status_read(status, &crawl->control, &ignored);
     }
-    if (outlook_read(&outlook, &place->control, place->settings, &ignored) &&
-        forecast_is_late(&outlook.forecast)) {
-        char *warning = forecast_warning(&outlook.forecast);
+    if (round_forecast_read(&round_forecast, &crawl->control, crawl->settings, &ignored) &&
+        forecast_is_late(&round_forecast.forecast)) {
+        char *warning = forecast_warning(&round_forecast.forecast);
         log_warn("%s", warning);
         free(warning);
     }
 }
 
-static int start(struct place *place, const char *filter, struct str jobs)
+static int start(struct crawl_handle *crawl, const char *filter, struct str jobs)
 {
     struct status status = {0};
     struct error err;
     bool started;
-    if (!control_start_round(&place->control, str_of(filter), jobs, &started, &err) ||
-        !status_read(&status, &place->control, &err)) {
+    if (!control_start_round(&crawl->control, str_of(filter), jobs, &started, &err) ||
+        !status_read(&status, &crawl->control, &err)) {
         return exit_failed(&err);
     }
     if (!started) {
         log_error("round %d is unfinished; trawl wait returns when it ends",
                   (int)status.round.number);
-    } else if (place->settings->deadline_ms != SETTING_NONE) {
-        warn_if_late(place, &status);
+    } else if (crawl->settings->deadline_ms != SETTING_NONE) {
+        warn_if_late(crawl, &status);
     }
     if (started && !status.workers[ROLE_UPDATER]) {
         log_info("no updater is running yet; the round waits for one");
@@ -99,7 +100,7 @@ static int start(struct place *place, const char *filter, struct str jobs)
 
 static int run_on_fleet(const struct flags *flags, const char *filter)
 {
-    struct place place = {0};
+    struct crawl_handle crawl = {0};
     struct seeds seeds = {0};
     struct error err;
     if (flags_get(flags, "output")) {
@@ -109,17 +110,23 @@ static int run_on_fleet(const struct flags *flags, const char *filter)
     if (flags_get(flags, "listen")) {
         return exit_usage(&(struct error){"--listen needs --dir; for a fleet, run trawl serve"});
     }
-    json_t *changes = changes_gather(flags, NULL, &err);
-    int code = changes && changes_bind(changes, NULL, &err)
-                   ? place_open(&place, flags, PLACE_CHANGE)
+    if (flags_get(flags, "max-time")) {
+        return exit_usage(
+            &(struct error){"--max-time needs --dir; for a fleet, see trawl wait --timeout"});
+    }
+    json_t *edits = user_settings_gather(flags, NULL, &err);
+    int code = edits && setting_edits_bind(edits, NULL, &err)
+                   ? crawl_handle_open(&crawl, flags, CRAWL_HANDLE_WRITE)
                    : exit_usage(&err);
-    seeds.crawl_name = place.endpoint.name;
+    seeds.crawl_name = crawl.endpoint.name;
+    seeds.takes = SEEDS_FOLLOWED_LOGINS;
     code = code == EXIT_DONE ? seeds_gather(&seeds, flags) : code;
-    code = code == EXIT_DONE ? changes_commit(&place.control, changes, &place.settings) : code;
-    code = code == EXIT_DONE ? start(&place, filter, buf_str(&seeds.lines)) : code;
-    json_decref(changes);
+    seeds_add_logins(&seeds, edits);
+    code = code == EXIT_DONE ? user_settings_commit(&crawl.control, edits, &crawl.settings) : code;
+    code = code == EXIT_DONE ? start(&crawl, filter, buf_str(&seeds.lines)) : code;
+    json_decref(edits);
     seeds_clear(&seeds);
-    return place_close(&place, code);
+    return crawl_handle_close(&crawl, code);
 }
 
 static int run(const struct flags *flags)
@@ -144,7 +151,7 @@ const struct subcommand COMMAND_RECRAWL = {
         .summary = "Starts a new round over the stored pages, or with -i over exactly that list. "
                    "With --dir\n"
                    "it runs the round as trawl crawl would. On a fleet it returns at once.",
-        .tables = {FLAGS, SEEDS_FLAGS, CHANGES_FLAGS, ENDPOINT_FLAGS, NETWORK_FLAGS,
+        .tables = {FLAGS, SEEDS_FLAGS, USER_SETTINGS_FLAGS, ENDPOINT_FLAGS, NETWORK_FLAGS,
                    UPDATER_WARC_FLAGS},
         .takes_settings = true,
     },

@@ -1,7 +1,8 @@
 #include <inttypes.h>
 
 #include "cli/commands.h"
-#include "cli/place.h"
+#include "cli/crawl_handle.h"
+#include "cli/input/user_text.h"
 
 static const struct flag FLAGS[] = {
     {"error", 0, "WORD", "only those that failed so, such as timeout", false},
@@ -9,25 +10,26 @@ static const struct flag FLAGS[] = {
     {0},
 };
 
-static int retry(struct place *place, const struct flags *flags)
+static int retry(struct crawl_handle *crawl, const struct flags *flags)
 {
     const char *given = flags_get(flags, "host");
     struct error err;
-    int64_t count;
-    char *host = given ? place_host(given, false, &err) : NULL;
+    int64_t count = 0;
+    char *host = given ? user_text_parse_host(given, false, &err) : NULL;
     if (given && !host) {
         return exit_usage(&err);
     }
-    bool ok = control_retry(&place->control,
-                            &(struct intake_filter){flags_get(flags, "error"), host}, &count, &err);
-    printf("Queued %" PRId64 " dead job%s again.\n", count, count == 1 ? "" : "s");
+    struct retry_filter filter = {.error = flags_get(flags, "error"), .host = host};
+    bool ok = control_retry(&crawl->control, &filter, &count, &err);
+    printf("Queued %" PRId64 " dead job%s again%s.\n", count, count == 1 ? "" : "s",
+           filter.is_from_store ? ", and an updater queues the older failures from the store" : "");
     free(host);
     return ok ? EXIT_DONE : exit_failed(&err);
 }
 
 static int run(const struct flags *flags)
 {
-    return place_act(flags, PLACE_CHANGE, retry);
+    return crawl_handle_run(flags, CRAWL_HANDLE_WRITE, retry);
 }
 
 const struct subcommand COMMAND_RETRY = {
@@ -36,7 +38,7 @@ const struct subcommand COMMAND_RETRY = {
     {
         .synopsis = "trawl retry [--error WORD] [--host HOST] [OPTION...]",
         .summary = "Gives dead jobs their attempts anew. Those that were invalid stay dead.",
-        .tables = {FLAGS, ENDPOINT_FLAGS, PLACE_DIR_FLAGS},
+        .tables = {FLAGS, ENDPOINT_FLAGS, CRAWL_HANDLE_DIR_FLAGS},
     },
     run,
 };

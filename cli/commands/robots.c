@@ -1,11 +1,11 @@
-#include "common/core/robots.h"
+#include "common/core/policy/robots.h"
 
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "common/core/text.h"
-#include "common/core/units.h"
-#include "common/core/url.h"
+#include "common/core/base/text.h"
+#include "common/core/base/units.h"
+#include "common/core/url/url.h"
 #include "common/io/file.h"
 
 enum {

@@ -1,10 +1,10 @@
 #include "cli/commands.h"
-#include "cli/place.h"
-#include "cli/serve/bridge.h"
-#include "cli/serve/console.h"
-#include "cli/serve/dashboard.h"
-#include "cli/serve/errands.h"
-#include "common/core/units.h"
+#include "cli/crawl_handle.h"
+#include "cli/serve/blocking_calls.h"
+#include "cli/serve/routes/bridge.h"
+#include "cli/serve/routes/dashboard.h"
+#include "cli/serve/routes/operator.h"
+#include "common/core/base/units.h"
 #include "common/io/service.h"
 
 #define DEFAULT_LISTEN "127.0.0.1:8080"
@@ -44,35 +44,46 @@ static int serve(struct serving *serving, const struct endpoint *endpoint)
     serving->server = server_open(&serving->service.loop, &serving->listener, &err);
     int code = serving->server ? EXIT_DONE : exit_failed(&err);
     if (serving->server) {
-        struct errands *errands = errands_open(
+        struct blocking_calls *calls = blocking_calls_open(
             &serving->service.loop, endpoint, serving->store_location, serving->bridge.deadline_ms);
         serving->bridge.producer = producer_open(&serving->service.loop, endpoint);
         serving->bridge.crawl_name = endpoint->name;
         server_mount(serving->server, BRIDGE_ROUTES, &serving->bridge);
-        server_mount(serving->server, CONSOLE_ROUTES, errands);
+        server_mount(serving->server, OPERATOR_ROUTES, calls);
         dashboard_mount(serving->server);
         service_run(&serving->service);
         server_close(serving->server);
-        errands_close(errands);
+        blocking_calls_close(calls);
         producer_close(serving->bridge.producer);
     }
     service_clear(&serving->service);
     return code;
 }
 
-static int serve_place(struct serving *serving, struct place *place, const struct flags *flags)
+static bool has_secrets(const struct settings *settings)
+{
+    return settings->has_credentials || settings->login || settings->cookies_file ||
+           settings->proxies;
+}
+
+static int serve_crawl(struct serving *serving, struct crawl_handle *crawl,
+                       const struct flags *flags)
 {
     struct error err;
-    if (place_is_dormant(place)) {
+    if (crawl_handle_is_stopped_folder(crawl)) {
         error_set(&err, "the crawl is not running; resume it with: trawl crawl --dir %s",
-                  place->dir.path);
+                  crawl->dir.path);
         return exit_failed(&err);
     }
-    serving->store_location = place->dir.store && !flags_is_typed(flags, "store")
-                                  ? place->dir.store
+    serving->store_location = crawl->dir.store && !flags_is_typed(flags, "store")
+                                  ? crawl->dir.store
                                   : flags_get(flags, "store");
-    const struct endpoint *endpoint = place->control.endpoint;
-    control_close(&place->control);
+    /* Only its owner can reach a folder's Redis, but every account can reach a port on loopback. */
+    if (flags_get(flags, "make-token") || (crawl->dir.path && has_secrets(crawl->settings))) {
+        listener_make_token(&serving->listener);
+    }
+    const struct endpoint *endpoint = crawl->control.endpoint;
+    control_close(&crawl->control);
     return serve(serving, endpoint);
 }
 
@@ -87,13 +98,14 @@ static bool read_flags(struct serving *serving, const struct flags *flags, struc
 static int run(const struct flags *flags)
 {
     struct serving serving = {.bridge = {.deadline_ms = DEFAULT_DEADLINE_MS}};
-    struct place place;
+    struct crawl_handle crawl;
     struct error err;
     if (!read_flags(&serving, flags, &err)) {
         return exit_usage(&err);
     }
-    int code = place_open(&place, flags, PLACE_CHANGE);
-    return place_close(&place, code == EXIT_DONE ? serve_place(&serving, &place, flags) : code);
+    int code = crawl_handle_open(&crawl, flags, CRAWL_HANDLE_WRITE);
+    return crawl_handle_close(&crawl,
+                              code == EXIT_DONE ? serve_crawl(&serving, &crawl, flags) : code);
 }
 
 const struct subcommand COMMAND_SERVE = {
@@ -105,7 +117,8 @@ const struct subcommand COMMAND_SERVE = {
             "Listens on " DEFAULT_LISTEN ". POST /fetch answers one job with its record;\n"
             "POST /jobs queues JSON Lines. GET / is a dashboard, whose why box reads --store;\n"
             "GET /status, /metrics and /healthz are for monitoring.",
-        .tables = {LISTENER_FLAGS, FLAGS, ENDPOINT_FLAGS, PLACE_DIR_FLAGS, PLACE_STORE_FLAGS},
+        .tables = {LISTENER_FLAGS, FLAGS, ENDPOINT_FLAGS, CRAWL_HANDLE_DIR_FLAGS,
+                   CRAWL_HANDLE_STORE_FLAGS},
     },
     run,
 };

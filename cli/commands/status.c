@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/place.h"
+#include "cli/crawl_handle.h"
 #include "cli/report/report.h"
 #include "cli/report/screen.h"
 
@@ -29,12 +29,12 @@ static void print_screen(struct str text)
     buf_clear(&fitted);
 }
 
-static void print_text(const struct place *place, const json_t *report, bool is_watched)
+static void print_text(const struct crawl_handle *crawl, const json_t *report, bool is_watched)
 {
     const char *state = json_string_value(json_object_get(report, "state"));
-    bool is_stopped = place_is_dormant(place) && strcmp(state, "finished") != 0;
+    bool is_stopped = crawl_handle_is_stopped_folder(crawl) && strcmp(state, "finished") != 0;
     struct buf text = {0};
-    buf_printf(&text, "%s: %s%s\n", place->control.endpoint->name, state,
+    buf_printf(&text, "%s: %s%s\n", crawl->control.endpoint->name, state,
                is_stopped ? ", but stopped; trawl crawl resumes it" : "");
     screen_write(report, &text);
     if (is_watched && isatty(STDOUT_FILENO)) {
@@ -45,10 +45,10 @@ static void print_text(const struct place *place, const json_t *report, bool is_
     buf_clear(&text);
 }
 
-static int show(struct place *place, const struct flags *flags)
+static int show(struct crawl_handle *crawl, const struct flags *flags)
 {
     struct error err;
-    json_t *report = report_read(&place->control, &err);
+    json_t *report = report_read(&crawl->control, &err);
     if (!report) {
         return exit_failed(&err);
     }
@@ -56,7 +56,7 @@ static int show(struct place *place, const struct flags *flags)
         json_dumpf(report, stdout, JSON_COMPACT | JSON_REAL_PRECISION(9));
         putchar('\n');
     } else {
-        print_text(place, report, flags_get(flags, "watch") != NULL);
+        print_text(crawl, report, flags_get(flags, "watch") != NULL);
     }
     json_decref(report);
     return EXIT_DONE;
@@ -65,10 +65,10 @@ static int show(struct place *place, const struct flags *flags)
 /* It connects anew each time, so that watching a folder never keeps its crawl from starting. */
 static int run(const struct flags *flags)
 {
-    int code = place_act(flags, PLACE_LOOK, show);
+    int code = crawl_handle_run(flags, CRAWL_HANDLE_READ, show);
     while (code == EXIT_DONE && flags_get(flags, "watch") && fflush(stdout) == 0) {
         uv_sleep(WATCH_MS);
-        code = place_act(flags, PLACE_LOOK, show);
+        code = crawl_handle_run(flags, CRAWL_HANDLE_READ, show);
     }
     return code;
 }
@@ -79,7 +79,7 @@ const struct subcommand COMMAND_STATUS = {
     {
         .synopsis = "trawl status [--json] [--watch] [OPTION...]",
         .summary = "Shows how the crawl is doing, and names its bottleneck and the cure.",
-        .tables = {FLAGS, ENDPOINT_FLAGS, PLACE_DIR_FLAGS},
+        .tables = {FLAGS, ENDPOINT_FLAGS, CRAWL_HANDLE_DIR_FLAGS},
     },
     run,
 };

@@ -1,7 +1,7 @@
 /* All that `trawl status` knows, at a cost that does not grow with the crawl. */
 #pragma once
 
-#include "common/queue/control.h"
+#include "common/queue/control/control.h"
 
 /* The object that `trawl status --json` prints, which docs/monitoring.md describes; NULL on
  * failure. It blocks, and may be called from any one thread. */

@@ -3,9 +3,10 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "cli/summary.h"
-#include "common/core/units.h"
-#include "common/queue/status.h"
+#include "cli/report/gaps.h"
+#include "cli/report/summary.h"
+#include "common/core/base/units.h"
+#include "common/queue/control/status.h"
 
 enum {
     MOST_PROCESSES = 12,
@@ -60,6 +61,8 @@ static void write_progress(const json_t *report, struct buf *out)
         summary_add_row(out, "warning", "%s", warning);
     }
     write_texts(out, "warning", json_object_get(report, "halts"));
+    gaps_write_loss(out, report);
+    gaps_write_hosts(out, report);
 }
 
 static void write_processes(const json_t *processes, struct buf *out)
@@ -111,6 +114,10 @@ void screen_write(const json_t *report, struct buf *out)
                     "%s", text_at(bottleneck, "sentence"));
     write_progress(report, out);
     write_numbers(out, "jobs", report, STATUS_COUNT_NAMES, STATUS_COUNTS);
+    if (number_at(report, "overflow") > 0) {
+        summary_add_row(out, "", "%.0f of those waiting are in the store",
+                        number_at(report, "overflow"));
+    }
     write_numbers(out, "queues", json_object_get(report, "queues"), STATUS_QUEUE_NAMES,
                   STATUS_QUEUES);
     summary_write(out, json_object_get(report, "tallies"), NULL);

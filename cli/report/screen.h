@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "common/core/buf.h"
+#include "common/core/base/buf.h"
 
 /* Appends what follows the heading of `trawl status`, given the object of report_read(). */
 void screen_write(const json_t *report, struct buf *out);

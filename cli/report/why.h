@@ -1,7 +1,7 @@
 /* What has become of a URL, or what holds a host, at a cost that does not grow with the crawl. */
 #pragma once
 
-#include "common/queue/control.h"
+#include "common/queue/control/control.h"
 #include "common/store/store.h"
 
 /* The object that `trawl why --json` prints: "subject", "verdict" (one word) and "lines" (sentences

@@ -1,40 +1,8 @@
 #include <inttypes.h>
 
-#include "cli/report/inquiry.h"
-#include "common/core/entry.h"
-#include "common/core/units.h"
-#include "common/queue/news.h"
-
-enum {
-    MOST_ORIGINS = 40
-};
-
-static void add_origin(struct command *args, const struct url *url, struct str site)
-{
-    struct buf origin = {0};
-    entry_write_origin(url, site, &origin);
-    command_add(args, buf_str(&origin));
-    buf_clear(&origin);
-}
-
-/* Redis has no list of a site's origins, so it is asked for the usual ones and the seeds'. */
-static void add_likely_origins(struct command *args, const struct inquiry *inquiry, struct str site)
-{
-    struct url url = inquiry->url;
-    add_origin(args, &url, site);
-    url.https = false;
-    url.port = url.port == 443 ? 80 : url.port;
-    add_origin(args, &url, site);
-
-    struct url root = {0};
-    for (size_t i = 0; i < json_array_size(inquiry->roots) && args->count < MOST_ORIGINS; i++) {
-        if (url_parse(&root, str_of(json_string_value(json_array_get(inquiry->roots, i))), NULL) &&
-            str_equal(url_host(&root), url_host(&url))) {
-            add_origin(args, &root, site);
-        }
-    }
-    url_clear(&root);
-}
+#include "cli/report/why_answer.h"
+#include "common/core/base/units.h"
+#include "common/queue/fleet/event_log.h"
 
 static const char *source_of(const struct settings *settings, struct str site, const char *name)
 {
@@ -48,111 +16,120 @@ static const char *source_of(const struct settings *settings, struct str site, c
                : "the default";
 }
 
-static void say_pace(struct inquiry *inquiry, const struct host *host)
+static void say_pace(struct why_answer *answer, const struct site_status *site)
 {
-    const struct settings *settings = inquiry->settings;
-    inquiry_say(
-        inquiry, "It has %" PRId64 " of its %" PRId64 " slots in use; host-connections is %s.",
-        host->fetching, host->connections, source_of(settings, host->name, "host-connections"));
-    if (host->crawl_delay_ms > host->delay_ms) {
-        inquiry_say(inquiry, "The delay in force is %s, from the Crawl-delay of its robots.txt.",
-                    units_duration(host->crawl_delay_ms).text);
-    } else if (host->delay_ms || !host->interval_us) {
-        inquiry_say(inquiry, "The delay in force is %s, which is %s.",
-                    units_duration(host->delay_ms).text, source_of(settings, host->name, "delay"));
+    const struct settings *settings = answer->settings;
+    why_answer_say(
+        answer, "It has %" PRId64 " of its %" PRId64 " slots in use; host-connections is %s.",
+        site->fetching, site->connections, source_of(settings, site->name, "host-connections"));
+    if (site->crawl_delay_ms > site->delay_ms) {
+        why_answer_say(answer, "The delay in force is %s, from the Crawl-delay of its robots.txt.",
+                       units_duration(site->crawl_delay_ms).text);
+    } else if (site->delay_ms || !site->interval_us) {
+        why_answer_say(answer, "The delay in force is %s, which is %s.",
+                       units_duration(site->delay_ms).text,
+                       source_of(settings, site->name, "delay"));
     }
-    if (host->interval_us) {
-        inquiry_say(inquiry, "Its rate is %.3g a second, which is %s.",
-                    1e6 / (double)host->interval_us, source_of(settings, host->name, "rate"));
+    if (site->interval_us) {
+        why_answer_say(answer, "Its rate is %.3g a second, which is %s.",
+                       1e6 / (double)site->interval_us, source_of(settings, site->name, "rate"));
     }
-    if (host->response_us) {
-        inquiry_say(inquiry, "It answers in about %s.",
-                    units_duration((host->response_us + 999) / 1000).text);
+    if (site->response_us) {
+        why_answer_say(answer, "It answers in about %s.",
+                       units_duration((site->response_us + 999) / 1000).text);
     }
 }
 
-static void say_queue(struct inquiry *inquiry, const struct host *host)
+static void say_address(struct why_answer *answer, const struct site_status *site)
 {
-    if (host->waiting == 0) {
-        inquiry_say(inquiry, "Its queue is empty.");
-    } else if (host->ready_ms > host->now_ms) {
-        inquiry_say(inquiry, "Its queue holds %" PRId64 ", and it is next due in %s, at %s.",
-                    host->waiting, units_duration(host->ready_ms - host->now_ms).text,
-                    units_time(host->ready_ms).text);
+    if (!site->address_pace.connections && site->address_pace.interval_ms <= 0) {
+        return;
+    }
+    if (site->is_behind_proxy && !site->address.ptr) {
+        why_answer_say(answer, "A proxy resolves its name, so its address is unknown, and "
+                               "ip-connections and ip-rate do not apply to it.");
+    } else if (site->line > 1) {
+        why_answer_say(answer,
+                       "It is one of %" PRId64 " hosts that take turns at the address %.*s.",
+                       site->line, STR_ARG(site->address));
+    }
+}
+
+static void say_queue(struct why_answer *answer, const struct site_status *site)
+{
+    if (site->waiting == 0) {
+        why_answer_say(answer, "Its queue is empty.");
+    } else if (site->ready_ms > site->now_ms) {
+        why_answer_say(answer, "Its queue holds %" PRId64 ", and it is next due in %s, at %s.",
+                       site->waiting, units_duration(site->ready_ms - site->now_ms).text,
+                       units_time(site->ready_ms).text);
     } else {
-        inquiry_say(inquiry, "Its queue holds %" PRId64 ", and it is %s.", host->waiting,
-                    host->ready_ms && !host->is_crawl_paused ? "due now"
-                                                             : "next due when its hold ends");
+        why_answer_say(answer, "Its queue holds %" PRId64 ", and it is %s.", site->waiting,
+                       site->ready_ms && !site->is_crawl_paused ? "due now"
+                                                                : "next due when its hold ends");
     }
 }
 
-static void say_origin(struct inquiry *inquiry, struct str site, const redisReply *origin)
+static void say_origin(struct why_answer *answer, struct str site,
+                       const struct why_reply_origin *origin)
 {
-    struct str failure = reply_get_str(origin, "failure");
-    bool is_asking = str_is(reply_get_str(origin, "standing"), "asking");
     struct buf name = {0};
-    news_describe_origin(site, reply_get_str(origin, "name"), &name);
-    if (failure.ptr) {
-        inquiry_say(inquiry, "The robots.txt of %s could not be fetched (%.*s); %s.", name.ptr,
-                    STR_ARG(failure),
-                    is_asking ? "it is being tried again" : "the origin counts as down");
-    } else if (is_asking) {
-        inquiry_say(inquiry, "The robots.txt of %s is being asked for.", name.ptr);
-    } else if (reply_get_int(origin, "expires")) {
-        inquiry_say(inquiry, "%s has %s robots.txt, and is asked again after %s.", name.ptr,
-                    reply_get_int(origin, "has_rules") ? "a" : "no",
-                    units_time(reply_get_int(origin, "expires")).text);
+    event_log_describe_origin(site, origin->name, &name);
+    if (origin->failure.ptr) {
+        why_answer_say(answer, "The robots.txt of %s could not be fetched (%.*s); %s.", name.ptr,
+                       STR_ARG(origin->failure),
+                       origin->is_asking ? "it is being tried again" : "the origin counts as down");
+    } else if (origin->is_asking) {
+        why_answer_say(answer, "The robots.txt of %s is being asked for.", name.ptr);
+    } else if (origin->expires_ms) {
+        why_answer_say(answer, "%s has %s robots.txt, and is asked again after %s.", name.ptr,
+                       origin->has_robots_txt ? "a" : "no", units_time(origin->expires_ms).text);
     }
     buf_clear(&name);
 }
 
-/* An idle site is forgotten, and with it the Crawl-delay that its origins still have. */
-static void recall_crawl_delay(struct host *host, const redisReply *origins)
+static void describe(struct why_answer *answer, struct why_reply_site *found)
 {
-    for (size_t i = 0; !host->crawl_delay_ms && i < reply_count(origins); i++) {
-        host->crawl_delay_ms = reply_get_int(reply_at(origins, i), "crawl_delay");
+    struct site_status *site = &found->site;
+    bool obeys = settings_for_key(answer->settings, site->name)->robots == ROBOTS_OBEY;
+    bool is_known = found->origin_count || site->last_ms || site->is_paused;
+    if (!str_equal(site->name, url_host(&answer->url))) {
+        why_answer_say(answer, "It shares its slots and delay with all of %.*s.",
+                       STR_ARG(site->name));
     }
-}
-
-static void describe(struct inquiry *inquiry, struct str site, const redisReply *reply)
-{
-    const redisReply *origins = reply_at(reply, 1);
-    struct host host = hold_read_host(reply_at(reply, 0), inquiry->settings);
-    bool obeys = settings_for_key(inquiry->settings, site)->robots == ROBOTS_OBEY;
-    bool is_known = reply_count(origins) || host.last_ms || host.is_paused;
-    if (!str_equal(site, url_host(&inquiry->url))) {
-        inquiry_say(inquiry, "It shares its slots and delay with all of %.*s.", STR_ARG(site));
+    answer->verdict = why_answer_say_limit(answer, site) ? "held"
+                      : site->waiting || site->fetching  ? "active"
+                      : is_known                         ? "idle"
+                                                         : "unseen";
+    /* Redis forgets an idle site, and with it the Crawl-delay that its origins still have. */
+    for (size_t i = 0; obeys && !site->crawl_delay_ms && i < found->origin_count; i++) {
+        site->crawl_delay_ms = found->origins[i].crawl_delay_ms;
     }
-    inquiry->verdict = inquiry_say_hold(inquiry, &host) ? "held"
-                       : host.waiting || host.fetching  ? "active"
-                       : is_known                       ? "idle"
-                                                        : "unseen";
-    recall_crawl_delay(&host, obeys ? origins : NULL);
-    say_queue(inquiry, &host);
-    say_pace(inquiry, &host);
+    say_queue(answer, site);
+    say_pace(answer, site);
+    say_address(answer, site);
     if (!obeys) {
-        inquiry_say(inquiry, "Its robots.txt is ignored, as the robots setting says.");
-    } else if (reply_count(origins) == 0) {
-        inquiry_say(inquiry, "Its robots.txt has not been asked for in the last day.");
+        why_answer_say(answer, "Its robots.txt is ignored, as the robots setting says.");
+    } else if (found->origin_count == 0) {
+        why_answer_say(answer, "Its robots.txt has not been asked for in the last day.");
     }
-    for (size_t i = 0; obeys && i < reply_count(origins); i++) {
-        say_origin(inquiry, site, reply_at(origins, i));
+    for (size_t i = 0; obeys && i < found->origin_count; i++) {
+        say_origin(answer, site->name, &found->origins[i]);
     }
 }
 
-bool why_host(struct inquiry *inquiry, struct error *err)
+bool why_host(struct why_answer *answer, struct error *err)
 {
-    struct str site = settings_site(inquiry->settings, url_host(&inquiry->url));
-    struct call call = {.script = &SCRIPT_WHY_HOST};
-    command_add(&call.args, site);
-    add_likely_origins(&call.args, inquiry, site);
-    const redisReply *reply = control_call_shard(
-        inquiry->control, shard_of_site(site, inquiry->control->shards), call, err);
-    if (reply_count(reply)) {
-        describe(inquiry, site, reply);
-    } else {
-        inquiry->verdict = "unseen";
-        inquiry_say(inquiry, "This crawl has not begun.");
+    struct why_reply_site found;
+    if (!why_reply_read_site(&found, answer->control, answer->settings, &answer->url, answer->roots,
+                             err)) {
+        return false;
     }
-    return reply != NULL;
+    if (found.has_crawl) {
+        describe(answer, &found);
+    } else {
+        answer->verdict = "unseen";
+        why_answer_say(answer, "This crawl has not begun.");
+    }
+    return true;
 }

@@ -2,7 +2,7 @@
 
 #include <arpa/inet.h>
 
-#include "common/core/mem.h"
+#include "common/core/base/mem.h"
 
 /* Returns the host, and leaves the port in `text`, or nothing. */
 static struct str cut_host(struct str *text)

@@ -3,8 +3,8 @@
 
 #include <netinet/in.h>
 
-#include "common/core/error.h"
-#include "common/core/str.h"
+#include "common/core/base/error.h"
+#include "common/core/base/str.h"
 
 union authority_address {
     struct sockaddr any;

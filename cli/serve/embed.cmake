@@ -6,7 +6,7 @@ set(TYPE.css "text/css; charset=utf-8")
 set(TYPE.mjs "text/javascript; charset=utf-8")
 set(TYPE.svg "image/svg+xml")
 
-set(arrays "#include \"cli/serve/dashboard.h\"\n")
+set(arrays "#include \"cli/serve/routes/dashboard.h\"\n")
 file(GLOB names RELATIVE ${WEB} ${WEB}/*.html ${WEB}/*.css ${WEB}/*.mjs ${WEB}/*.svg)
 foreach(name ${names})
   file(READ ${WEB}/${name} hex HEX)

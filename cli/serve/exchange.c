@@ -2,9 +2,9 @@
 
 #include <sys/socket.h>
 
-#include "common/core/json_text.h"
-#include "common/core/mem.h"
-#include "common/core/units.h"
+#include "common/core/base/json_text.h"
+#include "common/core/base/mem.h"
+#include "common/core/base/units.h"
 
 enum {
     MOST_POOLED_BYTES = 256 << 20,
@@ -26,7 +26,7 @@ struct exchange {
     struct MHD_Connection *connection;
     enum phase phase;
     uv_timer_t timer;
-    uv_poll_t *watch; /* while it is held */
+    uv_poll_t *watch; /* while its answer is deferred */
 
     struct buf body;
     size_t most_bytes;
@@ -206,8 +206,8 @@ static void watch_client(struct exchange *exchange)
     uv_poll_start(watch, UV_DISCONNECT, on_client_left);
 }
 
-void exchange_hold(struct exchange *exchange, int64_t deadline_ms, void (*on_gone)(void *context),
-                   void *context)
+void exchange_defer(struct exchange *exchange, int64_t deadline_ms, void (*on_gone)(void *context),
+                    void *context)
 {
     drop_body(exchange);
     move_on(exchange, PHASE_HELD);

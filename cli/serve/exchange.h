@@ -1,11 +1,11 @@
 /* One HTTP request and its answer. A route's handler gets it with the whole body, and either
- * answers it or holds it to answer later. */
+ * answers it or defers the answer. */
 #pragma once
 
 #include <microhttpd.h>
 #include <uv.h>
 
-#include "common/core/buf.h"
+#include "common/core/base/buf.h"
 
 struct exchange;
 
@@ -43,8 +43,8 @@ void exchange_fail_unavailable(struct exchange *exchange, const char *detail);
 
 /* Frees the body and keeps the client waiting. If it leaves, or gets a 504 after `deadline_ms`,
  * on_gone(context) is called, and the exchange must not be used again. */
-void exchange_hold(struct exchange *exchange, int64_t deadline_ms, void (*on_gone)(void *context),
-                   void *context);
+void exchange_defer(struct exchange *exchange, int64_t deadline_ms, void (*on_gone)(void *context),
+                    void *context);
 
 /* For the server. */
 

@@ -1,15 +1,18 @@
 #include "cli/serve/listener.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <unistd.h>
+#include <uv.h>
 
-#include "cli/serve/guard.h"
-#include "common/core/mem.h"
+#include "cli/serve/access.h"
+#include "common/core/base/mem.h"
 #include "common/io/log.h"
 
 const struct flag LISTENER_FLAGS[] = {
     {"listen", 0, "ADDR:PORT", "where to listen; beyond loopback it needs --token", true},
     {"token", 0, "TOKEN", "what callers must send as Authorization: Bearer", true},
+    {"make-token", 0, NULL, "without --token, make one for jobs and commands, and print it", false},
     {0},
 };
 
@@ -18,11 +21,23 @@ bool listener_from_flags(struct listener *listener, const struct flags *flags, c
 {
     const char *given = flags_get(flags, "listen");
     struct str authority = str_of(given ? given : fallback);
-    listener->token = flags_get(flags, "token");
+    *listener = (struct listener){.token = flags_get(flags, "token")};
     if (!authority_parse(&listener->address, authority, err)) {
         return error_wrap(err, "--listen");
     }
-    return guard_check_setup(authority, listener->token, err);
+    return access_check_setup(authority, listener->token, err);
+}
+
+void listener_make_token(struct listener *listener)
+{
+    uint64_t random[2];
+    if (!listener->token) {
+        if (uv_random(NULL, NULL, random, sizeof random, 0, NULL) != 0) {
+            abort();
+        }
+        snprintf(listener->made_token, sizeof listener->made_token, "%016" PRIx64 "%016" PRIx64,
+                 random[0], random[1]);
+    }
 }
 
 /* Fills in the port, if that was 0. */
@@ -61,6 +76,10 @@ int listener_open(const struct listener *listener, struct error *err)
     if (fd >= 0) {
         char *name = authority_format(&address);
         log_info("listening on http://%s", name);
+        if (*listener->made_token) {
+            log_info("jobs and commands need a token; the dashboard with it is http://%s/#token=%s",
+                     name, listener->made_token);
+        }
         free(name);
     }
     return fd;

@@ -3,8 +3,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "cli/serve/guard.h"
-#include "common/core/mem.h"
+#include "cli/serve/access.h"
+#include "common/core/base/mem.h"
 #include "common/io/service.h"
 
 enum {
@@ -20,7 +20,7 @@ struct mount {
 
 struct server {
     struct MHD_Daemon *daemon;
-    const char *token;
+    const struct listener *listener;
     struct exchange_pool pool;
     struct mount *mounts;
     size_t mount_count, mount_capacity;
@@ -78,10 +78,10 @@ static void run(struct server *server)
     }
 }
 
-static bool passes_guard(const struct server *server, struct exchange *exchange, const char *method,
-                         enum route_access access)
+static bool has_access(const struct server *server, struct exchange *exchange, const char *method,
+                       enum route_access access)
 {
-    struct guard_request request = {
+    struct access_request request = {
         .method = str_of(method),
         .host = exchange_header(exchange, "Host"),
         .origin = exchange_header(exchange, "Origin"),
@@ -89,17 +89,20 @@ static bool passes_guard(const struct server *server, struct exchange *exchange,
         .authorization = exchange_header(exchange, "Authorization"),
     };
     struct error why;
-    enum guard_verdict verdict = guard_judge(&request, server->token, &why);
-    if (verdict == GUARD_UNAUTHORIZED && access == ROUTE_PUBLIC) {
+    const struct listener *listener = server->listener;
+    const char *token = *listener->made_token && !access_only_reads(&request) ? listener->made_token
+                                                                              : listener->token;
+    enum access_decision verdict = access_decide(&request, token, &why);
+    if (verdict == ACCESS_UNAUTHORIZED && access == ROUTE_PUBLIC) {
         return true;
     }
-    if (verdict == GUARD_UNAUTHORIZED) {
+    if (verdict == ACCESS_UNAUTHORIZED) {
         exchange_add_header(exchange, "WWW-Authenticate", "Bearer");
         exchange_fail(exchange, verdict, "unauthorized", why.text);
-    } else if (verdict == GUARD_FORBIDDEN) {
+    } else if (verdict == ACCESS_FORBIDDEN) {
         exchange_fail(exchange, verdict, "forbidden", why.text);
     }
-    return verdict == GUARD_PASS;
+    return verdict == ACCESS_GRANTED;
 }
 
 static const struct route *find_route(const struct server *server, const char *path, void **context)
@@ -121,7 +124,7 @@ static void dispatch(const struct server *server, struct exchange *exchange, con
     struct error why;
     void *context = NULL;
     const struct route *route = find_route(server, path, &context);
-    if (!passes_guard(server, exchange, method, route ? route->access : ROUTE_GUARDED)) {
+    if (!has_access(server, exchange, method, route ? route->access : ROUTE_PROTECTED)) {
         return;
     }
     if (server->draining) {
@@ -210,7 +213,7 @@ struct server *server_open(uv_loop_t *loop, const struct listener *listener, str
         return NULL;
     }
     struct server *server = mem_new(sizeof *server);
-    server->token = listener->token;
+    server->listener = listener;
     server->pool = (struct exchange_pool){.loop = loop, .on_change = run_soon};
     server->daemon = start_daemon(server, socket);
     if (!server->daemon) {

@@ -5,7 +5,7 @@
 #include "cli/serve/listener.h"
 
 enum route_access {
-    ROUTE_GUARDED,
+    ROUTE_PROTECTED,
     ROUTE_PUBLIC /* needs no token, so it must tell nothing about the crawl */
 };
 
@@ -28,5 +28,5 @@ void server_mount(struct server *server, const struct route *routes, void *conte
 /* Takes no more requests, and calls on_drained(context) once those under way have ended. */
 void server_drain(struct server *server, void (*on_drained)(void *context), void *context);
 
-/* No exchange may be held: drain first. */
+/* No answer may still be deferred: drain first. */
 void server_close(struct server *server);

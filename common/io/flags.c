@@ -3,14 +3,15 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "common/core/mem.h"
-#include "common/core/settings.h"
-#include "common/core/suggest.h"
+#include "common/core/base/mem.h"
+#include "common/core/base/suggest.h"
+#include "common/core/settings/setting_edits.h"
+#include "common/core/settings/settings.h"
 #include "common/io/help.h"
 #include "common/io/log.h"
 
 enum {
-    MOST_NAMES = 128
+    MAX_NAMES = 128
 };
 
 struct reader {
@@ -18,14 +19,8 @@ struct reader {
     int argc, at;
 };
 
-const struct flag FLAGS_OF_LOG[] = {
-    {"verbose", 'v', NULL, "log a line for each page", true},
-    {"log-format", 0, "text|json", "how to write the log (text)", true},
-    {0},
-};
-
 /* The flags of all the usage's tables, and those that every program has. */
-static size_t list_flags(const struct usage *usage, const struct flag *all[MOST_NAMES])
+static size_t list_flags(const struct usage *usage, const struct flag *all[MAX_NAMES])
 {
     size_t count = 0;
     for (const struct flag *flag = FLAGS_OF_LOG; flag->name; flag++) {
@@ -81,13 +76,13 @@ static bool read_setting(struct flags *flags, struct reader *reader, const struc
         value = STR("on");
     }
     return take_value(reader, &value, err) &&
-           settings_change(flags->settings, "", str_of(setting->name), value, err);
+           setting_edits_add(flags->settings, "", str_of(setting->name), value, err);
 }
 
 static bool refuse_unknown(const struct usage *usage, struct str word, struct error *err)
 {
-    const struct flag *all[MOST_NAMES];
-    const char *names[2 * MOST_NAMES] = {"help", "version"};
+    const struct flag *all[MAX_NAMES];
+    const char *names[2 * MAX_NAMES] = {"help", "version"};
     size_t count = 2;
     for (size_t i = list_flags(usage, all); i-- > 0;) {
         names[count++] = all[i]->name;
@@ -114,7 +109,7 @@ static bool read_option(struct flags *flags, struct reader *reader, struct error
     char letter = value.ptr[1];
     struct str attached = value.len > 2 ? str_skip(value, 2) : STR_NONE;
     struct str word = str_cut(&value, '=');
-    const struct flag *all[MOST_NAMES];
+    const struct flag *all[MAX_NAMES];
     for (size_t i = list_flags(flags->usage, all); i-- > 0;) {
         if (is_long ? str_is(str_skip(word, 2), all[i]->name) : letter == all[i]->letter) {
             return read_flag(flags, reader, all[i], is_long ? value : attached, err);
@@ -128,7 +123,7 @@ static bool read_option(struct flags *flags, struct reader *reader, struct error
 
 static void read_environment(struct flags *flags)
 {
-    const struct flag *all[MOST_NAMES];
+    const struct flag *all[MAX_NAMES];
     for (size_t i = list_flags(flags->usage, all); i-- > 0;) {
         char variable[64];
         snprintf(variable, sizeof variable, "TRAWL_%s", all[i]->name);

@@ -4,44 +4,17 @@
 
 #include <jansson.h>
 
-#include "common/core/error.h"
-#include "common/core/str.h"
+#include "common/core/base/error.h"
+#include "common/core/base/str.h"
+#include "common/io/exit_code.h"
 #include "common/io/log.h"
-
-enum exit_code {
-    EXIT_DONE = 0,
-    EXIT_FAILED = 1,
-    EXIT_USAGE = 2,
-    EXIT_BROKEN_LINKS = 3,
-    EXIT_INTERRUPTED = 130,
-};
-
-/* A table of them ends with a zeroed row. */
-struct flag {
-    const char *name;
-    char letter;       /* or 0 */
-    const char *value; /* what stands for the value in the help; NULL for a switch */
-    const char *help;
-    bool from_environment; /* also read from TRAWL_<NAME> */
-};
-
-/* Every program takes these, and flags_parse() puts them into effect. */
-extern const struct flag FLAGS_OF_LOG[];
-
-struct usage {
-    const char *synopsis; /* such as "trawl push [URL...]" */
-    const char *summary;
-    const struct flag *tables[6];
-    bool takes_settings;      /* crawl settings are flags too */
-    void (*print_more)(void); /* ends the help; may be NULL */
-    size_t least_operands, most_operands;
-};
+#include "common/io/usage.h"
 
 struct flags {
     const struct usage *usage;
     json_t *values;   /* flag to array of strings */
     json_t *typed;    /* as keys: those that were on the command line */
-    json_t *settings; /* changes, as settings_change() notes them */
+    json_t *settings; /* changes, as setting_edits_add() notes them */
     const char **operands;
     size_t operand_count;
 };

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/core/mem.h"
+#include "common/core/base/mem.h"
 
 bool folder_make(const char *path)
 {

@@ -1,8 +1,8 @@
 /* Folders that results are written into. Where no error is passed, errno says what failed. */
 #pragma once
 
-#include "common/core/error.h"
-#include "common/core/str.h"
+#include "common/core/base/error.h"
+#include "common/core/base/str.h"
 
 /* Like mkdir -p. */
 bool folder_make(const char *path);

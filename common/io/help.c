@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "common/core/mem.h"
-#include "common/core/setting_table.h"
+#include "common/core/base/mem.h"
+#include "common/core/settings/setting_table.h"
 
 enum {
     HELP_COLUMN = 30,

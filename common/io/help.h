@@ -1,7 +1,7 @@
 /* --help and --version, on standard output. */
 #pragma once
 
-#include "common/io/flags.h"
+#include "common/io/usage.h"
 
 void help_print(const struct usage *usage);
 void help_print_version(void);

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/core/json_text.h"
-#include "common/core/text.h"
-#include "common/core/units.h"
+#include "common/core/base/json_text.h"
+#include "common/core/base/text.h"
+#include "common/core/base/units.h"
 #include "common/io/service.h"
 
 enum {

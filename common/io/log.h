@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "common/core/error.h"
+#include "common/core/base/error.h"
 
 /* Before any thread starts. NULL leaves a value as it is. */
 bool log_configure(const char *format, const char *verbose, struct error *err);

@@ -5,8 +5,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "common/core/mem.h"
-#include "common/io/flags.h"
+#include "common/core/base/mem.h"
+#include "common/io/exit_code.h"
+#include "common/io/zone.h"
 
 enum {
     KEPT_FREE_BYTES = 32 << 20
@@ -16,19 +17,19 @@ static void on_signal(uv_signal_t *handle, int number)
 {
     struct service *service = handle->data;
     (void)number;
-    if (service->draining) {
+    if (!service->draining) {
+        service->draining = true;
+        service->signalled_ms = service_now_ms();
+        service->on_drain(service->context);
+    } else if (service_now_ms() - service->signalled_ms >= SERVICE_SAME_SIGNAL_MS) {
         _exit(EXIT_INTERRUPTED);
     }
-    service->draining = true;
-    service->on_drain(service->context);
 }
 
 void service_init(struct service *service, void (*on_drain)(void *context), void *context)
 {
     *service = (struct service){.on_drain = on_drain, .context = context};
-    /* Windows are worked out by changing TZ. Once it exists, that moves nothing under another
-     * thread. */
-    setenv("TZ", ":/etc/localtime", false);
+    zone_init();
     /* Pages come and go in waves. Handing the memory back after each costs more than all copying.
      */
     mallopt(M_MMAP_THRESHOLD, KEPT_FREE_BYTES / 2);

@@ -5,10 +5,15 @@
 #include <stdbool.h>
 #include <uv.h>
 
+/* Signals that come within this time count as one. timeout(1), for one, sends its signal both to a
+ * process and to that process's group. */
+#define SERVICE_SAME_SIGNAL_MS 50
+
 struct service {
     uv_loop_t loop;
     uv_signal_t signals[2];
     bool draining;
+    int64_t signalled_ms;
     void (*on_drain)(void *context);
     void *context;
 };

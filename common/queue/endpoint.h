@@ -1,34 +1,14 @@
-/* Which crawl, in which Redis: the flags --redis and --name. docs/redis.md has the URL's forms. */
+/* Which crawl, in which Redis: the flags --redis and --name. */
 #pragma once
 
 #include "common/io/flags.h"
-#include "common/queue/address.h"
-#include "common/queue/tls.h"
+#include "common/redis/redis_url.h"
 
 extern const struct flag ENDPOINT_FLAGS[];
 
-enum endpoint_kind {
-    ENDPOINT_SINGLE,
-    ENDPOINT_CLUSTER,
-    ENDPOINT_SENTINEL
-};
-
-/* Either may be NULL. */
-struct credentials {
-    char *user, *password;
-};
-
-/* It owns all that it points to. */
 struct endpoint {
-    enum endpoint_kind kind;
-    char *path;                /* of a Unix socket, or NULL */
-    struct address_book *book; /* the server, the cluster's nodes or the sentinels */
-    char *master;              /* its name among the sentinels */
-    struct credentials login, sentinel_login;
-    int64_t database;
-    struct tls_trust *trust; /* NULL without TLS */
-    char *label;             /* for messages: it has no password */
-    char *name;              /* of the crawl */
+    struct redis_url redis;
+    char *name; /* of the crawl; owned */
 };
 
 /* NULL for `url` or `name` means the default. Clear `endpoint` either way. */
@@ -40,5 +20,5 @@ void endpoint_clear(struct endpoint *endpoint);
 /* Whether `key` is one of the crawl's own, which no setting may name. */
 bool endpoint_owns_key(const struct endpoint *endpoint, struct str key);
 
-/* Words a failure to reach Redis at all, with its cure. Returns false. */
+/* Rewrites `err` as a failure to use Redis, with a cure unless it has one. Returns false. */
 bool endpoint_unreachable(const struct endpoint *endpoint, struct error *err);

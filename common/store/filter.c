@@ -1,7 +1,7 @@
 #include "common/store/filter.h"
 
-#include "common/core/mem.h"
-#include "common/core/url.h"
+#include "common/core/base/mem.h"
+#include "common/core/url/url.h"
 
 enum {
     LIST_MAX_ITEMS = 100
@@ -70,9 +70,14 @@ static bool add_host(struct filter *filter, const char *host, struct error *err)
 
 bool filter_compile(struct filter *filter, const struct store_filter *given, struct error *err)
 {
+    const char *is_listing = "CAST(refresh_state AS text) LIKE '%\"keys\":%'";
+    if (given->listings == STORE_ONLY_LISTINGS) {
+        buf_printf(&filter->sql, " AND %s", is_listing);
+    }
     if (given->changed_in) {
-        buf_printf(&filter->sql, " AND round = %d AND (differences IS NOT NULL OR change = 'new')",
-                   (int)given->changed_in);
+        buf_printf(
+            &filter->sql, " AND (round = %d AND (differences IS NOT NULL OR change = 'new') OR %s)",
+            (int)given->changed_in, given->listings == STORE_ALSO_LISTINGS ? is_listing : "false");
     }
     return add_any_of(&filter->sql, given->status, add_status, err) &&
            add_any_of(&filter->sql, given->outcome, add_outcome, err) &&

@@ -1,7 +1,7 @@
 /* A store_filter as SQL that both databases understand. */
 #pragma once
 
-#include "common/store/store.h"
+#include "common/store/store_options.h"
 
 /* Zeroed, it is ready for use. */
 struct filter {

@@ -3,7 +3,8 @@
 #include <arpa/inet.h>
 #include <poll.h>
 
-#include "common/core/mem.h"
+#include "common/core/base/mem.h"
+#include "common/core/base/text.h"
 #include "common/store/row.h"
 
 enum {
@@ -38,11 +39,24 @@ static bool password_is_delimited(const char *url)
     return !last_at || last_at == strpbrk(authority, "@/?");
 }
 
+/* A wrong or missing separator puts the password into another option, which messages show. */
+static bool password_is_astray(const PQconninfoOption *options)
+{
+    const char *port = option_of(options, "port");
+    bool astray = port[strspn(port, "0123456789,")] != '\0';
+    for (; !astray && options->keyword; options++) {
+        astray =
+            !strstr(options->keyword, "password") && text_find_password(str_of(options->val)).ptr;
+    }
+    return astray;
+}
+
 char *pq_name(const char *url, struct error *err)
 {
     /* libpq's own complaint quotes the URL. */
     PQconninfoOption *options = password_is_delimited(url) ? PQconninfoParse(url, NULL) : NULL;
-    if (!options) {
+    if (!options || password_is_astray(options)) {
+        PQconninfoFree(options);
         error_set(err, "malformed URL; write postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
                        "with any @ / ? or %% in the password percent-encoded");
         return NULL;
@@ -63,6 +77,11 @@ static bool fail(const char *message, const char *cure, struct error *err)
     struct str lines = str_of(message);
     struct str first = str_cut(&lines, '\n');
     return error_set(err, "%.*s%s%s", STR_ARG(first), *cure ? "; " : "", cure);
+}
+
+static bool fail_connection(const PGconn *conn, struct error *err)
+{
+    return fail(PQerrorMessage(conn), "check that PostgreSQL is running", err);
 }
 
 static bool fail_result(const PGresult *result, struct error *err)
@@ -120,7 +139,7 @@ static bool await_result(PGconn *conn, int silence_ms, struct error *err)
                              wait_ms / 1000);
         }
         if (unsent < 0 || !PQconsumeInput(conn)) {
-            return fail(PQerrorMessage(conn), "check that PostgreSQL is running", err);
+            return fail_connection(conn, err);
         }
     }
     return true;
@@ -144,7 +163,7 @@ bool pq_finish_query(PGconn *conn, int silence_ms, backend_on_row *on_row, void 
                      struct error *err)
 {
     if (PQtransactionStatus(conn) != PQTRANS_ACTIVE) {
-        return fail(PQerrorMessage(conn), "check that PostgreSQL is running", err);
+        return fail_connection(conn, err);
     }
     PQsetSingleRowMode(conn);
     bool ok = true;
@@ -168,6 +187,34 @@ bool pq_run(PGconn *conn, const char *sql, backend_on_row *on_row, void *ctx, st
 {
     PQsendQuery(conn, sql);
     return pq_finish_query(conn, PQ_SILENCE_MS, on_row, ctx, err);
+}
+
+static bool send_all(PGconn *conn, const struct backend_statement *statements, size_t count)
+{
+    bool ok = PQenterPipelineMode(conn);
+    for (size_t i = 0; ok && i < count; i++) {
+        struct str argument = statements[i].argument;
+        int length = (int)argument.len;
+        int binary = true;
+        ok = PQsendQueryParams(conn, statements[i].sql, argument.ptr ? 1 : 0, NULL, &argument.ptr,
+                               &length, &binary, binary);
+    }
+    return ok && PQpipelineSync(conn);
+}
+
+bool pq_run_all(PGconn *conn, const struct backend_statement *statements, size_t count,
+                int silence_ms, struct error *err)
+{
+    bool ok = send_all(conn, statements, count) || fail_connection(conn, err);
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = pq_finish_query(conn, silence_ms, statements[i].on_row, statements[i].ctx, err);
+    }
+    if (!ok || !await_result(conn, silence_ms, err)) {
+        return false;
+    }
+    /* The last result only marks the pipeline's end. */
+    PQclear(PQgetResult(conn));
+    return PQexitPipelineMode(conn) || fail_connection(conn, err);
 }
 
 static void add_word(struct buf *array, uint32_t value)

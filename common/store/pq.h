@@ -25,6 +25,11 @@ bool pq_finish_query(PGconn *conn, int silence_ms, backend_on_row *on_row, void 
 /* Sends statements that have no parameters, and sees them through. */
 bool pq_run(PGconn *conn, const char *sql, backend_on_row *on_row, void *ctx, struct error *err);
 
+/* Runs the statements in one round trip, up to the first that fails. Their cells come in the binary
+ * format. After a failure the connection is of no further use. */
+bool pq_run_all(PGconn *conn, const struct backend_statement *statements, size_t count,
+                int silence_ms, struct error *err);
+
 /* A one-dimensional array of text or bytea in the binary format, which needs no escaping. */
 void pq_array_begin(struct buf *array, bool is_bytea, size_t count);
 void pq_array_add(struct buf *array, struct str element);

@@ -1,9 +1,10 @@
 /* The table `rounds`, and the history that is kept of them. */
 #include <inttypes.h>
 
-#include "common/core/json_text.h"
-#include "common/core/mem.h"
+#include "common/core/base/json_text.h"
+#include "common/core/base/mem.h"
 #include "common/store/backend.h"
+#include "common/store/items.h"
 
 static bool on_round(void *ctx, const struct str *cells)
 {
@@ -17,7 +18,7 @@ bool store_last_round(struct store *store, struct store_round *round, struct err
     const char *sql = "SELECT CAST(round AS text), CAST(began_ms AS text), CAST(finished AS text)"
                       " FROM rounds ORDER BY rounds.round DESC LIMIT 1";
     *round = (struct store_round){.number = 1};
-    return store->backend->select(store->db, sql, STR_NONE, on_round, round, err) ||
+    return backend_select(store, sql, STR_NONE, on_round, round, err) ||
            error_wrap(err, "read %s", store->name);
 }
 
@@ -25,7 +26,7 @@ bool store_last_round(struct store *store, struct store_round *round, struct err
 static bool run(struct store *store, char *sql, struct error *err)
 {
     int64_t ignored;
-    bool ok = store->backend->select(store->db, sql, STR_NONE, backend_on_int, &ignored, err);
+    bool ok = backend_select(store, sql, STR_NONE, backend_on_int, &ignored, err);
     free(sql);
     return ok || error_wrap(err, "write to %s", store->name);
 }
@@ -40,6 +41,10 @@ bool store_begin_round(struct store *store, int64_t number, int64_t began_ms, in
                err) &&
            run(store, mem_printf("DELETE FROM history WHERE round <= %" PRId64, number - kept),
                err) &&
+           run(store,
+               mem_printf("DELETE FROM trawl_item_history WHERE round <= %" PRId64, number - kept),
+               err) &&
+           store_age_items(store, number, err) &&
            run(store, mem_printf("DELETE FROM rounds WHERE round <= %" PRId64, number - kept), err);
 }
 

@@ -1,7 +1,8 @@
+/* A stored format: the columns, and how their values are packed. See migrate.h. */
 #include "common/store/row.h"
 
-#include "common/core/json_text.h"
-#include "common/core/mem.h"
+#include "common/core/base/json_text.h"
+#include "common/core/base/mem.h"
 
 enum {
     ZSTD_LEVEL = 3,
@@ -16,15 +17,18 @@ static const struct {
     [ROW_KEPT] = {"kept", ROW_TYPE_INT},
     [ROW_HOST] = {"host", ROW_TYPE_TEXT},
     [ROW_ID_JSON] = {"id_json", ROW_TYPE_JSON},
-    [ROW_MEMO] = {"memo", ROW_TYPE_JSON},
+    [ROW_REFRESH_STATE] = {"refresh_state", ROW_TYPE_JSON},
     [ROW_DIFFERENCES] = {"differences", ROW_TYPE_JSON},
     [ROW_LASTMODS] = {"lastmods", ROW_TYPE_JSON},
+    [ROW_BODY_DIGEST] = {"body_digest", ROW_TYPE_INT},
+    [ROW_TEXT_DIGEST] = {"text_digest", ROW_TYPE_INT},
 };
 
 static enum record_key key_of(size_t column)
 {
-    return (enum record_key)(column < ROW_FIRST_RECORD_KEY ? RECORD_MEMO + column - ROW_MEMO
-                                                           : column - ROW_FIRST_RECORD_KEY);
+    return (enum record_key)(column < ROW_FIRST_RECORD_KEY
+                                 ? RECORD_REFRESH_STATE + column - ROW_REFRESH_STATE
+                                 : column - ROW_FIRST_RECORD_KEY);
 }
 
 const char *row_column_name(size_t column)
@@ -141,7 +145,7 @@ static void compress_cell(struct row *row, size_t column)
 
 void row_encode(struct row *row, const struct record *record)
 {
-    for (size_t column = ROW_MEMO; column < ROW_COLUMN_COUNT; column++) {
+    for (size_t column = ROW_REFRESH_STATE; column < ROW_COLUMN_COUNT; column++) {
         row->cells[column] = record_get(record, key_of(column));
         if (row->cells[column].ptr && row_column_type(column) == ROW_TYPE_ZSTD) {
             compress_cell(row, column);
@@ -170,8 +174,8 @@ bool row_decode(const struct str *cells, struct record *record, struct error *er
 {
     record_reset(record);
     record->row = json_text_int(cells[ROW_KEY]);
-    record->kept = json_text_int(cells[ROW_KEPT]) << RECORD_FIRST_EXTRA;
-    for (size_t column = ROW_MEMO; column < ROW_COLUMN_COUNT; column++) {
+    record->kept = record_kept_bits(json_text_int(cells[ROW_KEPT]));
+    for (size_t column = ROW_REFRESH_STATE; column < ROW_COLUMN_COUNT; column++) {
         enum record_key key = key_of(column);
         enum row_type type = row_column_type(column);
         struct str cell = cells[key == RECORD_ID ? ROW_ID_JSON : column];

@@ -3,19 +3,21 @@
 
 #include <zstd.h>
 
-#include "common/core/error.h"
-#include "common/core/record.h"
+#include "common/core/base/error.h"
+#include "common/core/job/record.h"
 
 /* The store's own columns come first, then one for each key of a record. So the long values are
  * last, where SQLite need not step over them. */
 enum row_column {
-    ROW_KEY,     /* record.row */
-    ROW_KEPT,    /* record.kept, counted from the first extra key */
-    ROW_HOST,    /* of the URL */
-    ROW_ID_JSON, /* the id as it was given; the column `id` has a string without its quotes */
-    ROW_MEMO,    /* these three are the record's private cells, in their order */
+    ROW_KEY,           /* record.row */
+    ROW_KEPT,          /* record.kept, counted from the first extra key */
+    ROW_HOST,          /* of the URL */
+    ROW_ID_JSON,       /* the id as it was given; the column `id` has a string without its quotes */
+    ROW_REFRESH_STATE, /* these five are the record's private cells, in their order */
     ROW_DIFFERENCES,
     ROW_LASTMODS,
+    ROW_BODY_DIGEST,
+    ROW_TEXT_DIGEST,
     ROW_FIRST_RECORD_KEY,
     ROW_COLUMN_COUNT = ROW_FIRST_RECORD_KEY + RECORD_KEY_COUNT,
 };

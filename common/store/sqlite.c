@@ -1,11 +1,15 @@
-/* The store in a SQLite file. */
+/* The store in a SQLite file. A stored format: see migrate.h before changing a table. */
 #include <errno.h>
 #include <sqlite3.h>
 
-#include "common/core/json_text.h"
-#include "common/core/mem.h"
+#include "common/core/base/json_text.h"
+#include "common/core/base/mem.h"
 #include "common/store/backend.h"
+#include "common/store/location.h"
 #include "common/store/row.h"
+#include "common/store/schema/duplicates.h"
+#include "common/store/schema/frontier.h"
+#include "common/store/schema/items.h"
 
 enum {
     APPLICATION_ID = 0x5472776C /* "Trwl" */,
@@ -59,6 +63,17 @@ static const char HISTORY_SCHEMA[] =
     "CREATE TRIGGER sitemap_changed AFTER UPDATE ON pages WHEN new.lastmods IS NOT old.lastmods"
     " BEGIN DELETE FROM lastmods WHERE sitemap = old.seq;" ADD_LASTMODS " END;" ROUNDS_SCHEMA;
 
+/* The first six parameters are the elements of a found link. */
+static const char ADD_LINK[] =
+    "INSERT INTO trawl_links (url, row_key, reason, depth, parent, job, crawl)"
+    " SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7"
+    " WHERE NOT EXISTS (SELECT 1 FROM pages WHERE url = ?1 AND row_key = ?2)"
+    " ON CONFLICT (url, row_key)" FRONTIER_UPDATE_LINK("?8");
+
+enum {
+    LINK_ELEMENTS = 6
+};
+
 /* An empty file has version 0, and one that is not ours has -1. */
 static const char VERSION_QUERY[] =
     "SELECT CASE WHEN application_id = CAST($1 AS INTEGER) THEN user_version"
@@ -80,7 +95,8 @@ static const struct {
 
 struct sqlite {
     sqlite3 *handle;
-    sqlite3_stmt *upsert; /* NULL if the store is only read */
+    sqlite3_stmt *upsert, *add_link; /* NULL if the store is only read */
+    struct buf texts[LINK_ELEMENTS];
     struct row row;
 };
 
@@ -122,7 +138,7 @@ static bool give_row(sqlite3_stmt *query, backend_on_row *on_row, void *ctx)
             cells[i].len = (size_t)sqlite3_column_bytes(query, i);
         }
     }
-    return on_row(ctx, cells);
+    return !on_row || on_row(ctx, cells);
 }
 
 static bool sqlite_select(void *self, const char *sql, struct str argument, backend_on_row *on_row,
@@ -154,7 +170,7 @@ static bool read_version(struct sqlite *db, enum store_mode mode, int64_t *versi
     if (ok && *version < 0) {
         return error_set(err, "it is another program's database; name another file");
     }
-    return ok && backend_check_version(*version, mode, err);
+    return ok && migrate_check_version(*version, mode, err);
 }
 
 /* SQLite's own handler sleeps ever longer, and so loses its turn to a busier writer. */
@@ -181,22 +197,32 @@ static bool enter_wal_mode(struct sqlite *db, bool is_empty, struct error *err)
     return ok;
 }
 
-static bool create_schema(struct sqlite *db, struct error *err)
+static void add_schema(struct buf *sql)
+{
+    buf_add_text(sql, "CREATE TABLE pages (seq INTEGER PRIMARY KEY, ");
+    row_list_columns(sql, "@ %", TYPES);
+    buf_printf(sql, ", UNIQUE (url, row_key)); %s%s", LINKS_SCHEMA, HISTORY_SCHEMA);
+    buf_add_text(sql, FRONTIER_SCHEMA_SQLITE ITEMS_SCHEMA_SQLITE DUPLICATES_SCHEMA_SQLITE);
+    buf_printf(sql, "PRAGMA application_id = %d;", APPLICATION_ID);
+}
+
+/* Creates the tables, or migrates them. The version is read again under the lock, since another
+ * updater may have got there first. The first batch's sync covers this commit too. */
+static bool update_schema(struct sqlite *db, struct error *err)
 {
     struct buf sql = {0};
-    buf_add_text(&sql, "CREATE TABLE pages (seq INTEGER PRIMARY KEY, ");
-    row_list_columns(&sql, "@ %", TYPES);
-    buf_printf(&sql, ", UNIQUE (url, row_key)); %s%s", LINKS_SCHEMA, HISTORY_SCHEMA);
-    buf_printf(&sql, "PRAGMA application_id = %d; PRAGMA user_version = %d;", APPLICATION_ID,
-               SCHEMA_VERSION);
-
-    /* Another updater may have got there first. The first batch's sync covers this commit too. */
     int64_t version = 0;
     bool ok = run(db, "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE", err) &&
-              read_version(db, STORE_WRITE, &version, err) &&
-              (version != 0 || run(db, sql.ptr, err));
+              read_version(db, STORE_WRITE, &version, err);
+    if (ok && version == 0) {
+        add_schema(&sql);
+    } else if (ok) {
+        migrate_add_steps(&sql, MIGRATE_SQLITE, version);
+    }
+    buf_printf(&sql, "PRAGMA user_version = %d", SCHEMA_VERSION);
+    ok = end_transaction(db, ok && run(db, sql.ptr, err), err);
     buf_clear(&sql);
-    return end_transaction(db, ok, err);
+    return ok || (version > 0 && error_wrap(err, "upgrade it from schema %d", (int)version));
 }
 
 static bool prepare_upsert(struct sqlite *db, struct error *err)
@@ -210,6 +236,7 @@ static bool prepare_upsert(struct sqlite *db, struct error *err)
     row_add_update(&sql);
     int code = sqlite3_prepare_v2(db->handle, sql.ptr, -1, &db->upsert, NULL);
     buf_clear(&sql);
+    code = code ? code : sqlite3_prepare_v2(db->handle, ADD_LINK, -1, &db->add_link, NULL);
     return code == SQLITE_OK || fail(db, err);
 }
 
@@ -226,17 +253,28 @@ static bool set_up(struct sqlite *db, enum store_mode mode, struct error *err)
     if (sqlite3_db_readonly(db->handle, "main")) {
         return error_set(err, "%s; make the file and its folder writable", strerror(EACCES));
     }
-    return enter_wal_mode(db, version == 0, err) && (version != 0 || create_schema(db, err)) &&
-           run(db, WRITER_SETTINGS, err) && prepare_upsert(db, err);
+    return enter_wal_mode(db, version == 0, err) &&
+           (version == SCHEMA_VERSION || update_schema(db, err)) && run(db, WRITER_SETTINGS, err) &&
+           prepare_upsert(db, err);
 }
 
 static void sqlite_close(void *self)
 {
     struct sqlite *db = self;
     sqlite3_finalize(db->upsert);
+    sqlite3_finalize(db->add_link);
+    for (size_t i = 0; i < LINK_ELEMENTS; i++) {
+        buf_clear(&db->texts[i]);
+    }
     sqlite3_close(db->handle);
     row_clear(&db->row);
     free(db);
+}
+
+/* SQLite's count of its memory takes a lock for each allocation. */
+__attribute__((constructor)) static void configure_library(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 }
 
 static void *sqlite_open(const char *location, enum store_mode mode, struct error *err)
@@ -286,20 +324,75 @@ static bool write_record(struct sqlite *db, const struct record *record, struct 
     return ok;
 }
 
-static bool sqlite_write(void *self, const struct record *records, size_t count, struct error *err)
+static void bind_element(struct sqlite *db, int index, struct str json)
 {
-    struct sqlite *db = self;
+    struct buf *text = &db->texts[index];
+    buf_truncate(text, 0);
+    if (json_text_unquote(text, json) || str_starts(json, "{")) {
+        json = json.ptr[0] == '{' ? json : buf_str(text);
+        sqlite3_bind_text64(db->add_link, index + 1, json.ptr, json.len, SQLITE_STATIC,
+                            SQLITE_UTF8);
+    } else if (str_is(json, "null")) {
+        sqlite3_bind_null(db->add_link, index + 1);
+    } else {
+        sqlite3_bind_int64(db->add_link, index + 1, json_text_int(json));
+    }
+}
+
+static bool write_links(struct sqlite *db, const struct store_links *links, struct error *err)
+{
+    bool ok = true;
+    sqlite3_bind_int64(db->add_link, LINK_ELEMENTS + 1, backend_crawl(links->crawl));
+    sqlite3_bind_int(db->add_link, LINK_ELEMENTS + 2, links->is_decided);
+    /* Each link's elements end before a "]", and the next link follows that and a comma. */
+    for (struct str rest = links->list; ok && rest.len; rest = str_skip(rest, 2)) {
+        struct str element;
+        for (int i = 0; i < LINK_ELEMENTS; i++) {
+            bind_element(db, i, json_text_element(&rest, &element) ? element : STR("null"));
+        }
+        ok = sqlite3_step(db->add_link) == SQLITE_DONE || fail(db, err);
+        sqlite3_reset(db->add_link);
+    }
+    return ok;
+}
+
+static bool begin_writing(struct sqlite *db, struct error *err)
+{
     /* SQLite would go on committing to a file that nobody can find. */
     int moved = 0;
     sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
     if (moved) {
         return error_set(err, "the file was moved or deleted; put it back, or restart");
     }
-    bool ok = run(db, "BEGIN IMMEDIATE", err);
+    return run(db, "BEGIN IMMEDIATE", err);
+}
+
+static bool sqlite_write(void *self, const struct record *records, size_t count,
+                         const struct store_links *links, struct error *err)
+{
+    struct sqlite *db = self;
+    bool ok = begin_writing(db, err);
     for (size_t i = 0; ok && i < count; i++) {
         ok = write_record(db, &records[i], err);
     }
+    return end_transaction(db, ok && (!links->list.len || write_links(db, links, err)), err);
+}
+
+static bool sqlite_transact(void *self, const struct backend_statement *statements, size_t count,
+                            struct error *err)
+{
+    struct sqlite *db = self;
+    bool ok = begin_writing(db, err);
+    for (const struct backend_statement *each = statements; ok && each < statements + count;
+         each++) {
+        ok = sqlite_select(db, each->sql, each->argument, each->on_row, each->ctx, err);
+    }
     return end_transaction(db, ok, err);
+}
+
+static bool sqlite_version(void *self, int64_t *version, struct error *err)
+{
+    return read_version(self, STORE_READ, version, err);
 }
 
 static bool sqlite_horizon(void *self, int64_t *seq, struct error *err)
@@ -307,11 +400,12 @@ static bool sqlite_horizon(void *self, int64_t *seq, struct error *err)
     return sqlite_select(self, "SELECT max(seq) FROM pages", STR_NONE, backend_on_int, seq, err);
 }
 
-/* A URL is not echoed, for it may hold a password. */
+/* What is meant for a server may hold a password, so it is neither shown nor made a file's name. */
 static char *sqlite_name(const char *location, struct error *err)
 {
-    if (!*location || strstr(location, "://")) {
-        error_set(err, "name a file, or a URL that starts with postgresql://");
+    if (!*location || location_is_for_a_server(location)) {
+        error_set(err, "name a file, such as ./pages.db, or write "
+                       "postgresql://USER:PASSWORD@HOST:PORT/DATABASE");
         return NULL;
     }
     return mem_strdup(location);
@@ -319,12 +413,22 @@ static char *sqlite_name(const char *location, struct error *err)
 
 const struct backend SQLITE_BACKEND = {
     .name = sqlite_name,
+    .dialect = MIGRATE_SQLITE,
     .open = sqlite_open,
     .close = sqlite_close,
+    .version = sqlite_version,
     .write = sqlite_write,
     .horizon = sqlite_horizon,
     .wanted = "(SELECT key AS place, value ->> 0 AS wanted_url, value ->> 1 AS wanted_key"
               " FROM json_each($1))",
     .has_wanted_url = "url = wanted_url",
+    .elements = "(SELECT key AS place, value FROM json_each($1))",
+    .url_key = "url",
+    .json_type = "text",
+    .is_among = "IN (SELECT * FROM (",
+    .join_texts = "group_concat",
+    .others_commits = "PRAGMA data_version",
+    .lock_items = "SELECT 1", /* every transaction that writes is alone */
     .select = sqlite_select,
+    .transact = sqlite_transact,
 };

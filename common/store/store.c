@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "common/core/json_text.h"
-#include "common/core/mem.h"
+#include "common/core/base/json_text.h"
+#include "common/core/base/mem.h"
 #include "common/store/backend.h"
 #include "common/store/filter.h"
 #include "common/store/row.h"
@@ -22,7 +22,7 @@ struct store *store_open(const char *location, enum store_mode mode, struct erro
     store->backend = is_postgres ? &POSTGRES_BACKEND : &SQLITE_BACKEND;
     store->name = store->backend->name(location, err);
     store->db = store->name ? store->backend->open(location, mode, err) : NULL;
-    if (!store->db) {
+    if (!store->db || !store->backend->version(store->db, &store->version, err)) {
         error_wrap(err, "open %s", store->name ? store->name : "the store");
         store_close(store);
         return NULL;
@@ -49,10 +49,17 @@ const char *store_name(const struct store *store)
 
 bool store_write(struct store *store, const struct record *records, size_t count, struct error *err)
 {
+    return store_write_with_links(store, records, count, &(struct store_links){0}, err);
+}
+
+bool store_write_with_links(struct store *store, const struct record *records, size_t count,
+                            const struct store_links *links, struct error *err)
+{
     if (store->mode != STORE_WRITE) {
         return error_set(err, "%s is open only for reading", store->name);
     }
-    return count == 0 || store->backend->write(store->db, records, count, err) ||
+    return count + links->list.len == 0 ||
+           store->backend->write(store->db, records, count, links, err) ||
            error_wrap(err, "write to %s", store->name);
 }
 
@@ -92,7 +99,7 @@ static bool fill_chunk(struct store *store, struct chunk *chunk, const char *con
     row_add_select(&sql, "seq", chunk->lean);
     buf_printf(&sql, " FROM pages WHERE %s", condition);
     chunk->count = chunk->bytes = 0;
-    bool ok = store->backend->select(store->db, sql.ptr, argument, on_chunk_row, chunk, chunk->err);
+    bool ok = backend_select(store, sql.ptr, argument, on_chunk_row, chunk, chunk->err);
     buf_clear(&sql);
     return ok && !chunk->damaged;
 }
@@ -209,12 +216,26 @@ bool store_find_each(struct store *store, enum store_match match, const struct r
                match == STORE_BY_KEY ? "row_key = CAST(wanted_key AS bigint)"
                                      : "CASE wanted_key WHEN '' THEN row_key = 0 ELSE CAST(id_json "
                                        "AS text) = wanted_key AND method = 'GET' END");
-    bool ok =
-        store->backend->select(store->db, sql.ptr, buf_str(&json), on_found_row, &finding, err);
+    bool ok = backend_select(store, sql.ptr, buf_str(&json), on_found_row, &finding, err);
     record_clear(&finding.stored);
     buf_clear(&sql);
     buf_clear(&json);
     return ok || error_wrap(err, "read %s", store->name);
+}
+
+bool store_remove(struct store *store, const struct record *records, size_t count,
+                  struct error *err)
+{
+    struct buf json = {0};
+    write_wanted(STORE_BY_KEY, records, count, &json);
+    char *sql =
+        mem_printf("DELETE FROM pages WHERE seq IN (SELECT seq FROM %s AS wanted CROSS JOIN "
+                   "pages WHERE %s AND row_key = CAST(wanted_key AS bigint))",
+                   store->backend->wanted, store->backend->has_wanted_url);
+    bool ok = backend_select(store, sql, buf_str(&json), backend_on_int, &(int64_t){0}, err);
+    free(sql);
+    buf_clear(&json);
+    return ok || error_wrap(err, "write to %s", store->name);
 }
 
 struct referrers {
@@ -234,6 +255,6 @@ bool store_referrers(struct store *store, struct str url,
 {
     const char *sql = "SELECT DISTINCT url FROM links WHERE link = $1 ORDER BY url";
     struct referrers referrers = {on_referrer, ctx};
-    return store->backend->select(store->db, sql, url, on_referrer_row, &referrers, err) ||
+    return backend_select(store, sql, url, on_referrer_row, &referrers, err) ||
            error_wrap(err, "read %s", store->name);
 }

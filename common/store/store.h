@@ -2,16 +2,11 @@
  * one thread at a time. It returns errors, which never show a password, and does not log. */
 #pragma once
 
-#include "common/core/error.h"
-#include "common/core/record.h"
-
-enum store_mode {
-    STORE_READ, /* never creates */
-    STORE_WRITE,
-};
+#include "common/store/store_options.h"
 
 /* `location` is a file, or a postgresql:// or postgres:// URL. Refuses a newer schema, and a file
- * or table that is not Trawl's. Several processes may create one store at once. NULL on failure. */
+ * or table that is not Trawl's. Opening to write creates the store or migrates an earlier schema,
+ * which several processes may do at once. Returns NULL on failure. */
 struct store *store_open(const char *location, enum store_mode mode, struct error *err);
 
 /* Accepts NULL. */
@@ -29,18 +24,9 @@ const char *store_name(const struct store *store);
 bool store_write(struct store *store, const struct record *records, size_t count,
                  struct error *err);
 
-/* Zeroed, it lets every record through. */
-struct store_filter {
-    int64_t after;       /* only rows first written after this cursor */
-    const char *status;  /* a comma list of the likes of "404" and "4xx" */
-    const char *outcome; /* a comma list */
-    const char *host;    /* without a port */
-    int64_t changed_in;  /* only the pages that this round found new, changed or gone */
-
-    /* Leaves out the extra keys. RECORD_LASTMODS is then the one time that sitemaps give this page.
-     */
-    bool lean;
-};
+/* The same, and no record is committed before the links are. */
+bool store_write_with_links(struct store *store, const struct record *records, size_t count,
+                            const struct store_links *links, struct error *err);
 
 bool store_filter_check(const struct store_filter *filter, struct error *err);
 
@@ -68,6 +54,10 @@ bool store_find_each(struct store *store, enum store_match match, const struct r
                      size_t count,
                      bool (*on_found)(void *ctx, size_t index, const struct record *stored),
                      void *ctx, struct error *err);
+
+/* Removes the rows that have the `url` and `row` of one of `records`. It may be repeated. */
+bool store_remove(struct store *store, const struct record *records, size_t count,
+                  struct error *err);
 
 struct store_round {
     int64_t number; /* 1 if no later round has begun */

@@ -3,22 +3,22 @@
 #include "parser/content/label.h"
 #include "parser/content/listing.h"
 
-bool article_is_present(const struct outline *outline, const struct part *scope,
-                        const struct part *heart)
+bool article_is_present(const struct outline *outline, const struct part *region,
+                        const struct part *main_block)
 {
     /* Comments with next to nothing before them are a thread. */
-    for (const struct part *part = heart; part; part = part->parent) {
-        if (part->label == LABEL_DISCUSSION && part->all.prose > scope->all.prose / 10 * 9) {
+    for (const struct part *part = main_block; part; part = part->parent) {
+        if (part->label == LABEL_DISCUSSION && part->all.prose > region->all.prose / 10 * 9) {
             return false;
         }
     }
-    return label_page_is_article(outline->doc) && !listing_is_present(scope, heart);
+    return label_page_is_article(outline->doc) && !listing_is_present(region, main_block);
 }
 
-static void drop_labelled(struct part *scope, const struct part *heart)
+static void drop_labelled(struct part *region, const struct part *main_block)
 {
-    for (struct part *part = scope + 1; part < scope->end; part = outline_next(part)) {
-        part->dropped |= part->label != LABEL_NONE && !outline_holds(part, heart);
+    for (struct part *part = region + 1; part < region->end; part = outline_next(part)) {
+        part->dropped |= part->label != LABEL_NONE && !outline_contains(part, main_block);
     }
 }
 
@@ -32,12 +32,12 @@ static bool is_reference(const struct part *part)
 }
 
 /* Scores each part as an article: its prose and reference matter, less the rest. */
-static void score_worth(struct part *scope)
+static void score_as_article(struct part *region)
 {
-    for (struct part *part = scope; part < scope->end; part++) {
+    for (struct part *part = region; part < region->end; part++) {
         part->score = part->own.prose - (part->own.letters - part->own.prose);
     }
-    for (struct part *part = scope->end - 1; part > scope; part--) {
+    for (struct part *part = region->end - 1; part > region; part--) {
         part->score = is_reference(part) ? part->all.letters : part->score;
         part->parent->score += part->score;
     }
@@ -58,10 +58,10 @@ static bool is_subsection(const struct part *part)
 }
 
 /* Widens from the heart for as long as that gains a good deal more text than clutter. */
-static struct part *find_body(const struct part *scope, struct part *heart)
+static struct part *find_body(const struct part *region, struct part *main_block)
 {
-    struct part *body = heart;
-    for (struct part *part = heart; part != scope; part = part->parent) {
+    struct part *body = main_block;
+    for (struct part *part = main_block; part != region; part = part->parent) {
         if (part->parent->score - body->score > body->all.prose / 5 || is_subsection(part)) {
             body = part->parent;
         }
@@ -86,12 +86,13 @@ static void drop_link_blocks(struct part *body)
     }
 }
 
-const struct part *article_extract(struct outline *outline, struct part *scope, struct part *heart)
+const struct part *article_extract(struct outline *outline, struct part *region,
+                                   struct part *main_block)
 {
-    drop_labelled(scope, heart);
+    drop_labelled(region, main_block);
     outline_measure(outline);
-    score_worth(scope);
-    struct part *body = find_body(scope, heart);
+    score_as_article(region);
+    struct part *body = find_body(region, main_block);
     drop_link_blocks(body);
     return body;
 }

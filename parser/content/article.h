@@ -5,8 +5,9 @@
 #include "parser/content/outline.h"
 
 /* `heart`, within `scope`, is where the page's prose is densest. Parts have their labels. */
-bool article_is_present(const struct outline *outline, const struct part *scope,
-                        const struct part *heart);
+bool article_is_present(const struct outline *outline, const struct part *region,
+                        const struct part *main_block);
 
 /* Drops what surrounds and interrupts the article, and returns the part that holds it. */
-const struct part *article_extract(struct outline *outline, struct part *scope, struct part *heart);
+const struct part *article_extract(struct outline *outline, struct part *region,
+                                   struct part *main_block);

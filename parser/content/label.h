@@ -6,12 +6,19 @@
 /* In rising order of how surely it is not content. */
 enum label {
     LABEL_NONE,
-    LABEL_ACCESSORY,  /* goes with an article: bylines, captions, teasers. Elsewhere, content. */
-    LABEL_DISCUSSION, /* comments: beside an article, and the whole of a thread */
-    LABEL_CHROME,     /* the same on every page: menus, footers, advertising */
+    LABEL_ACCESSORY,   /* goes with an article: bylines, captions, teasers. Elsewhere, content. */
+    LABEL_DISCUSSION,  /* comments: beside an article, and the whole of a thread */
+    LABEL_BOILERPLATE, /* the same on every page: menus, footers, advertising */
 };
 
-enum label label_of(const struct part *part);
+/* Gives each part its label, and drops the marks beside headings. */
+void label_all(struct outline *outline);
+
+/* Whether the part has its label only from a class or an id. */
+bool label_is_by_name(const struct part *part);
+
+/* Takes the next word off a class name or an id: "mainNav_2" has "main" and "Nav". */
+struct str label_cut_word(struct str *name);
 
 /* Whether the page claims to be one article. */
 bool label_page_is_article(xmlDocPtr doc);

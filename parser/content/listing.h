@@ -4,4 +4,4 @@
 #include "parser/content/outline.h"
 
 /* Whether `scope` is mostly like records side by side, `heart` being among them or slight. */
-bool listing_is_present(const struct part *scope, const struct part *heart);
+bool listing_is_present(const struct part *region, const struct part *main_block);

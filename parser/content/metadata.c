@@ -2,8 +2,11 @@
 
 #include <jansson.h>
 
-#include "common/core/json_text.h"
+#include "common/core/base/json_text.h"
+#include "parser/content/author.h"
+#include "parser/content/published.h"
 #include "parser/dom/attribute.h"
+#include "parser/dom/json_ld.h"
 
 struct property {
     struct str name;
@@ -72,10 +75,8 @@ static bool is_shallow(json_t *value, int levels)
 
 static void read_script(struct metadata *metadata, const xmlNode *script)
 {
-    struct str type = attribute_get(script, "type");
-    const xmlNode *text = script->children;
-    struct str source = str_of(text && node_is_text(text) ? (const char *)text->content : NULL);
-    if (!source.len || !str_is_nocase(str_trim(str_cut(&type, ';')), "application/ld+json")) {
+    struct str source = json_ld_of_script(script);
+    if (!source.len) {
         return;
     }
     json_t *value = json_loadb(source.ptr, source.len, JSON_DECODE_INT_AS_REAL, NULL);
@@ -121,7 +122,23 @@ static void put_open_graph(struct buf *json, const struct metadata *metadata)
     buf_add_char(json, '}');
 }
 
-void metadata_write(xmlDocPtr doc, const struct url *base, struct buf *json)
+static void put_byline(struct buf *json, xmlDocPtr doc, struct str language,
+                       struct conventions_cache *cache)
+{
+    struct byline_places places = {.doc = doc};
+    struct buf author = {0};
+    struct buf date = {0};
+    author_find(doc, &places, &author);
+    published_find(doc, &places, language, cache, &date);
+    put_string_or_null(json, "author", buf_str(&author));
+    put_string_or_null(json, "published", buf_str(&date));
+    buf_clear(&author);
+    buf_clear(&date);
+    byline_clear(&places);
+}
+
+void metadata_write(xmlDocPtr doc, const struct url *base, struct conventions_cache *cache,
+                    struct buf *json)
 {
     struct metadata metadata = {0};
     buf_add_char(&metadata.json_ld, '[');
@@ -137,6 +154,7 @@ void metadata_write(xmlDocPtr doc, const struct url *base, struct buf *json)
     put_string_or_null(json, "description", metadata.description);
     put_string_or_null(json, "canonical", valid ? url_href(&canonical) : STR_NONE);
     put_string_or_null(json, "language", metadata.language);
+    put_byline(json, doc, metadata.language, cache);
     put_open_graph(json, &metadata);
     json_text_put(json, "json_ld", buf_str(&metadata.json_ld));
     buf_add_char(json, '}');

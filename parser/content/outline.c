@@ -1,10 +1,30 @@
 #include "parser/content/outline.h"
 
-#include "common/core/mem.h"
+#include "common/core/base/mem.h"
+#include "parser/content/streamed.h"
+#include "parser/dom/dom_limits.h"
+#include "parser/dom/formula.h"
 
 enum {
     SENTENCE_LETTERS = 50
 };
+
+struct builder {
+    struct outline *outline;
+    struct streamed streamed;
+    struct part *next; /* the first place that is free */
+    char last;         /* the last character of the line so far, or 0 */
+    int depth;
+};
+
+/* The attributes that matter to every element, read in one pass. */
+struct markup {
+    struct str classes, id, role, style, hidden;
+    bool has_href, controls;
+};
+
+static const struct element SHOWN_INLINE = {"", ELEMENT_INLINE, 0};
+static const struct element SHOWN_NOSCRIPT = {"noscript", ELEMENT_BLOCK, 0};
 
 static bool style_hides(struct str style)
 {
@@ -20,13 +40,36 @@ static bool style_hides(struct str style)
     return false;
 }
 
-/* A page that hides its whole body does so only until its scripts have run. */
-static bool is_hidden(const xmlNode *node)
+static struct markup read_markup(const xmlNode *element)
 {
-    struct str hidden = attribute_get(node, "hidden");
-    bool hides = (hidden.ptr && !str_is_nocase(hidden, "until-found")) ||
-                 style_hides(attribute_get(node, "style"));
-    return hides && !node_is(node, "html") && !node_is(node, "body");
+    struct markup markup = {0};
+    for (const xmlAttr *each = element->properties; each; each = each->next) {
+        const char *name = (const char *)each->name;
+        const char *value = each->children ? (const char *)each->children->content : "";
+        struct str *kept = name[0] == 'c' && strcmp(name, "class") == 0    ? &markup.classes
+                           : name[0] == 'i' && strcmp(name, "id") == 0     ? &markup.id
+                           : name[0] == 'r' && strcmp(name, "role") == 0   ? &markup.role
+                           : name[0] == 's' && strcmp(name, "style") == 0  ? &markup.style
+                           : name[1] == 'i' && strcmp(name, "hidden") == 0 ? &markup.hidden
+                                                                           : NULL;
+        if (kept) {
+            *kept = str_of(value ? value : "");
+        }
+        markup.has_href |= name[0] == 'h' && strcmp(name, "href") == 0;
+        markup.controls |= name[0] == 'a' && (strcmp(name, "aria-controls") == 0 ||
+                                              strcmp(name, "aria-expanded") == 0);
+    }
+    return markup;
+}
+
+/* A page that hides its whole body does so only until its scripts have run. A tab's panel is one
+ * click away. */
+static bool hides(const xmlNode *node, const struct markup *markup)
+{
+    bool does = (markup->hidden.ptr && !str_is_nocase(markup->hidden, "until-found")) ||
+                style_hides(markup->style) || node_is(node, "noscript");
+    return does && !node_is(node, "html") && !node_is(node, "body") &&
+           !str_is_nocase(markup->role, "tabpanel");
 }
 
 static int count_letters(struct str text)
@@ -39,56 +82,149 @@ static int count_letters(struct str text)
     return letters;
 }
 
-bool outline_is_main(const struct part *part)
+static struct part *add_part(struct builder *builder, struct part *parent, const xmlNode *node,
+                             const struct element *element)
 {
-    return element_is(part->element, "main") ||
-           str_is_nocase(outline_attribute(part, "role"), "main");
-}
-
-/* Fills the array from `part` on, and returns where it stopped. As deep as DOM_MAX_DEPTH. */
-static struct part *add_subtree(struct part *part, struct part *parent, const xmlNode *node)
-{
-    bool text = node->type == XML_TEXT_NODE;
-    const struct element *element = element_find(text ? "" : (const char *)node->name);
-    if (node->type == XML_COMMENT_NODE || element->kind == ELEMENT_UNSEEN) {
-        return part;
-    }
-    bool link = element->kind == ELEMENT_LINK && attribute_get(node, "href").ptr;
-    bool code = element->kind == ELEMENT_CODE || element->kind == ELEMENT_PREFORMATTED;
+    struct part *part = builder->next++;
     *part = (struct part){
         .node = node,
         .element = element,
-        .text = text ? str_of((const char *)node->content) : STR_NONE,
         .parent = parent,
         .end = part + 1,
         .block = !parent || element_is_block(element) ? part : parent->block,
-        .in_link = link || (parent && parent->in_link),
-        .in_code = code || (parent && parent->in_code),
-        .dropped = is_hidden(node),
+        .in_link = parent && parent->in_link,
+        .in_code = parent && parent->in_code,
+        .in_section = parent && parent->in_section,
     };
-    part->in_section = (parent && parent->in_section) || element_is(element, "section") ||
-                       element_is(element, "article") || outline_is_main(part);
-    part->letters = count_letters(part->text);
-    for (const xmlNode *child = node->children; child; child = child->next) {
-        part->end = add_subtree(part->end, part, child);
+    return part;
+}
+
+static struct part *add_text(struct builder *builder, struct part *parent, const xmlNode *node,
+                             struct str text)
+{
+    struct part *part = add_part(builder, parent, node, &SHOWN_INLINE);
+    part->text = text;
+    part->letters = count_letters(text);
+    builder->last = (char)(text.len ? text.ptr[text.len - 1] : builder->last);
+    return part;
+}
+
+static void add_formula(struct builder *builder, struct part *parent, const xmlNode *node)
+{
+    struct outline *outline = builder->outline;
+    struct buf formula = {0};
+    bool is_tex = formula_add(&formula, node);
+    outline->formulas = mem_grow(outline->formulas, &outline->formula_capacity,
+                                 outline->formula_count, sizeof *outline->formulas);
+    char *text = outline->formulas[outline->formula_count++] = buf_take(&formula);
+    add_text(builder, parent, node, str_of(text))->is_tex = is_tex;
+}
+
+/* A button that opens a section is that section's heading. Returns NULL for what is not shown. */
+static const struct element *element_as_shown(const xmlNode *node, const struct part *parent,
+                                              const struct markup *markup)
+{
+    const struct element *element = element_find((const char *)node->name);
+    if (element->kind != ELEMENT_UNSEEN) {
+        return element;
     }
-    return part->end;
+    if (element_is(element, "button")) {
+        bool heads = markup->controls || parent->block->element->kind == ELEMENT_HEADING;
+        return heads ? &SHOWN_INLINE : NULL;
+    }
+    return element_is(element, "noscript") ? &SHOWN_NOSCRIPT : NULL;
+}
+
+static void add_node(struct builder *builder, struct part *parent, const xmlNode *node);
+
+static void add_children(struct builder *builder, struct part *parent, const xmlNode *node)
+{
+    builder->depth++;
+    for (const xmlNode *child = node->children; child; child = child->next) {
+        const xmlNode *filling =
+            builder->streamed.count && builder->depth < DOM_MAX_DEPTH && node_is(child, "template")
+                ? streamed_take(&builder->streamed, child, &child)
+                : NULL;
+        if (filling) {
+            add_children(builder, parent, filling);
+        } else if (node_is(child, "head")) {
+            add_children(builder, parent, child); /* A page may begin with its noscript. */
+        } else if (builder->depth <= 2 * DOM_MAX_DEPTH) {
+            add_node(builder, parent, child);
+        }
+    }
+    builder->depth--;
+}
+
+static void add_element(struct builder *builder, struct part *parent, const xmlNode *node,
+                        const struct element *element, const struct markup *markup)
+{
+    struct part *part = add_part(builder, parent, node, element);
+    part->classes = markup->classes;
+    part->in_link |= element->kind == ELEMENT_LINK && markup->has_href;
+    part->in_code |= element->kind == ELEMENT_CODE || element->kind == ELEMENT_PREFORMATTED;
+    part->is_main = element_is(element, "main") || str_is_nocase(markup->role, "main");
+    part->in_section |=
+        element_is(element, "section") || element_is(element, "article") || part->is_main;
+    part->dropped = part->is_hidden = hides(node, markup);
+    builder->outline->has_hidden |= part->is_hidden;
+    bool breaks = element_is_block(element) || element->kind == ELEMENT_BREAK;
+    char mark = node_script_mark(node, builder->last);
+    builder->last = (char)(breaks ? 0 : builder->last);
+    if (mark) {
+        add_text(builder, part, node, mark == '^' ? STR("^") : STR("_"));
+    }
+    add_children(builder, part, node);
+    builder->last = (char)(breaks ? 0 : builder->last);
+    part->end = builder->next;
+}
+
+/* As deep as twice DOM_MAX_DEPTH. */
+static void add_node(struct builder *builder, struct part *parent, const xmlNode *node)
+{
+    if (node->type == XML_TEXT_NODE) {
+        add_text(builder, parent, node, str_of((const char *)node->content));
+    }
+    if (node->type != XML_ELEMENT_NODE) {
+        return;
+    }
+    struct markup markup = read_markup(node);
+    enum formula_role role = formula_role_of(node, markup.classes);
+    if (role == FORMULA_WHOLE) {
+        add_formula(builder, parent, node);
+    }
+    const struct element *element = role ? NULL : element_as_shown(node, parent, &markup);
+    if (element && !(markup.classes.len && node_is_gutter(node, markup.classes)) &&
+        !(markup.hidden.ptr && streamed_pass(&builder->streamed, markup.id))) {
+        add_element(builder, parent, node, element, &markup);
+    }
 }
 
 void outline_init(struct outline *outline, xmlDocPtr doc)
 {
+    struct builder builder = {.outline = outline};
     const xmlNode *html = xmlDocGetRootElement(doc);
     size_t count = 1;
     for (const xmlNode *node = html->children; node; node = node_next(node, html)) {
-        count++;
+        count += 1U + (node_is(node, "sup") || node_is(node, "sub"));
+        if (node->type == XML_ELEMENT_NODE && node_attribute(node, "hidden")) {
+            streamed_note(&builder.streamed, node, attribute_get(node, "id"));
+        }
     }
-    *outline = (struct outline){doc, mem_resize(NULL, count, sizeof(struct part))};
-    add_subtree(outline->root, NULL, html);
+    streamed_sort(&builder.streamed);
+    builder.next = mem_resize(NULL, count, sizeof(struct part));
+    *outline = (struct outline){.doc = doc, .root = builder.next};
+    add_element(&builder, NULL, html, element_find("html"), &(struct markup){0});
+    streamed_clear(&builder.streamed);
     outline_measure(outline);
 }
 
 void outline_clear(struct outline *outline)
 {
+    for (size_t i = 0; i < outline->formula_count; i++) {
+        free(outline->formulas[i]);
+    }
+    free(outline->formulas);
     free(outline->root);
     *outline = (struct outline){0};
 }

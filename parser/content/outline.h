@@ -16,6 +16,7 @@ struct part {
     const xmlNode *node;
     const struct element *element; /* inline for text */
     struct str text;               /* absent for an element */
+    struct str classes;            /* the attribute */
     struct part *parent;           /* NULL for the first part */
     struct part *end;              /* just past the subtree: the next sibling, if there is one */
     struct part *block;            /* the nearest block, this one included */
@@ -27,12 +28,21 @@ struct part {
     bool in_link;
     bool in_code;
     bool in_section; /* or in an article, or in the main content */
-    bool dropped;    /* with its subtree */
+    bool is_main;    /* it claims to hold the page's main content */
+    bool is_tex;     /* a formula, whose `text` this is */
+    bool is_hidden;  /* by its markup, or as a noscript; or the user has ruled it out */
+    bool was_kept;   /* of text, by the rules; for the model */
+    bool dropped;    /* with its subtree; at first the same as `is_hidden` */
 };
 
 struct outline {
     xmlDocPtr doc;
     struct part *root; /* the first part, <html> */
+    bool has_hidden;
+
+    /* Private. */
+    char **formulas;
+    size_t formula_count, formula_capacity;
 };
 
 /* `doc` comes from dom_parse(), and must outlive the outline. */
@@ -49,13 +59,10 @@ static inline struct part *outline_next(const struct part *part)
 }
 
 /* Whether `inner` is `outer` or lies within it. */
-static inline bool outline_holds(const struct part *outer, const struct part *inner)
+static inline bool outline_contains(const struct part *outer, const struct part *inner)
 {
     return outer <= inner && inner < outer->end;
 }
-
-/* Whether the element claims to hold the page's main content. */
-bool outline_is_main(const struct part *part);
 
 /* Absent for a missing attribute, and for text. */
 static inline struct str outline_attribute(const struct part *part, const char *name)

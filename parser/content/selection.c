@@ -5,12 +5,12 @@
 
 enum {
     LABELLED_DISCOUNT = 4,
-    HEART_LETTERS = 150,
+    MAIN_BLOCK_MIN_SCORE = 150,
 };
 
 /* The element with the most prose right beneath it. Labels count against it without ruling it out:
  * a wrapper named "sidebar-layout" may hold the whole page. NULL for a page with little prose. */
-static struct part *find_heart(struct part *root)
+static struct part *find_main_block(struct part *root)
 {
     const struct part *labelled_end = root;
     for (struct part *part = root + 1; part < root->end; part = outline_next(part)) {
@@ -18,24 +18,24 @@ static struct part *find_heart(struct part *root)
             labelled_end = part->end;
         }
         int prose = part->own.prose / (part < labelled_end ? LABELLED_DISCOUNT : 1);
-        struct part *holder = part->element->kind == ELEMENT_BLOCK ? part : part->parent;
-        holder->score += prose;
-        if (holder->parent) {
-            holder->parent->score += prose / 2;
+        struct part *container = part->element->kind == ELEMENT_BLOCK ? part : part->parent;
+        container->score += prose;
+        if (container->parent) {
+            container->parent->score += prose / 2;
         }
     }
-    struct part *heart = root;
+    struct part *main_block = root;
     for (struct part *part = root; part < root->end; part++) {
-        heart = part->score > heart->score ? part : heart;
+        main_block = part->score > main_block->score ? part : main_block;
     }
-    return heart->score >= HEART_LETTERS ? heart : NULL;
+    return main_block->score >= MAIN_BLOCK_MIN_SCORE ? main_block : NULL;
 }
 
-static struct part *find_main(struct part *root)
+static struct part *find_main_element(struct part *root)
 {
     struct part *main = NULL;
     for (struct part *part = root; part < root->end; part = outline_next(part)) {
-        if (outline_is_main(part) && part->all.letters > (main ? main->all.letters : 0)) {
+        if (part->is_main && part->all.letters > (main ? main->all.letters : 0)) {
             main = part;
         }
     }
@@ -55,82 +55,108 @@ static struct part *find_title(struct part *root)
     return title;
 }
 
-/* The "¶" or "#" beside a heading, which links to it. */
-static bool is_section_mark(const struct part *part)
+/* Whether class names alone would drop nearly all the prose of a region that has much. */
+static bool is_mislabelled(const struct part *region)
 {
-    if (part->element->kind != ELEMENT_LINK || part->end != part + 2 ||
-        !str_starts(outline_attribute(part, "href"), "#")) {
-        return false;
+    int prose = 0;
+    for (const struct part *part = region + 1; part < region->end;) {
+        bool is_out = part->label == LABEL_BOILERPLATE && label_is_by_name(part);
+        prose += is_out ? part->all.prose : 0;
+        part = is_out ? part->end : outline_next(part);
     }
-    struct str mark = str_trim(part[1].text);
-    return str_is(mark, "¶") || str_is(mark, "#") || str_is(mark, "§");
+    return prose >= MAIN_BLOCK_MIN_SCORE && prose > region->all.prose / 3 * 2;
 }
 
-static void drop_chrome(struct part *scope, const struct part *heart)
+static void drop_boilerplate(struct part *region, const struct part *main_block)
 {
-    for (struct part *part = scope + 1; part < scope->end; part = outline_next(part)) {
-        bool wraps =
-            heart ? outline_holds(part, heart) : part->all.letters > scope->all.letters * 3 / 4;
-        part->dropped |= (part->label == LABEL_CHROME && !wraps) || is_section_mark(part);
+    bool spares_prose = is_mislabelled(region);
+    for (struct part *part = region + 1; part < region->end; part = outline_next(part)) {
+        bool wraps = main_block ? outline_contains(part, main_block)
+                                : part->all.letters > region->all.letters * 3 / 4;
+        if (spares_prose && part->label == LABEL_BOILERPLATE && label_is_by_name(part) &&
+            part->all.prose > part->all.letters / 4 * 3) {
+            part->label = LABEL_NONE;
+        }
+        part->dropped |= part->label == LABEL_BOILERPLATE && !wraps;
     }
 }
 
 /* Menus that nothing labels are still known by standing above the title. */
-static void drop_links_above(struct part *scope, const struct part *title)
+static void drop_links_above(struct part *region, const struct part *title)
 {
     int letters_above = 0;
-    for (struct part *part = scope; part < title; part++) {
+    for (struct part *part = region; part < title; part++) {
         letters_above += part->text.ptr ? part->all.letters : 0;
     }
-    if (letters_above > scope->all.letters / 2) {
+    if (letters_above > region->all.letters / 2) {
         return;
     }
-    for (struct part *part = scope; part < title; part = outline_next(part)) {
+    for (struct part *part = region; part < title; part = outline_next(part)) {
         part->dropped |= element_is_block(part->element) && part->end <= title &&
                          part->all.linked > part->all.letters * 2 / 3;
     }
 }
 
 /* A <main> that has far less text than the heart outside it is mistaken, or waits for a script. */
-static struct part *find_scope(struct part *root, const struct part *heart)
+static struct part *find_region(struct part *root, const struct part *main_block)
 {
-    struct part *main = find_main(root);
-    bool trusted =
-        main && (!heart || outline_holds(main, heart) || heart->label >= LABEL_DISCUSSION ||
-                 main->all.letters >= heart->all.letters / 4);
+    struct part *main = find_main_element(root);
+    bool trusted = main && (!main_block || outline_contains(main, main_block) ||
+                            main_block->label >= LABEL_DISCUSSION ||
+                            main->all.letters >= main_block->all.letters / 4);
     return trusted ? main : root;
 }
 
 /* An <article> with the title and most of the text is the content, be it a post or a product. */
-static struct part *narrow_to_article(struct part *scope, struct part *title)
+static struct part *narrow_to_article(struct part *region, struct part *title)
 {
-    for (struct part *part = title; part != scope; part = part->parent) {
+    for (struct part *part = title; part != region; part = part->parent) {
         if (element_is(part->element, "article") &&
-            part->all.letters > scope->all.letters * 2 / 3) {
+            part->all.letters > region->all.letters * 2 / 3) {
             return part;
         }
     }
-    return scope;
+    return region;
 }
 
-const struct part *selection_make(struct outline *outline)
+static struct selection choose(struct outline *outline)
 {
     struct part *root = outline->root;
-    for (struct part *part = root; part < root->end; part = outline_next(part)) {
-        part->label = (unsigned char)label_of(part);
-    }
-    struct part *heart = find_heart(root);
-    struct part *scope = find_scope(root, heart);
-    heart = heart && outline_holds(scope, heart) ? heart : NULL;
-    drop_chrome(scope, heart);
+    struct part *main_block = find_main_block(root);
+    struct part *region = find_region(root, main_block);
+    main_block = main_block && outline_contains(region, main_block) ? main_block : NULL;
+    drop_boilerplate(region, main_block);
     outline_measure(outline);
 
-    if (heart && article_is_present(outline, scope, heart)) {
-        return article_extract(outline, scope, heart);
+    if (main_block && article_is_present(outline, region, main_block)) {
+        return (struct selection){.content = article_extract(outline, region, main_block),
+                                  .main_block = main_block,
+                                  .is_article = true};
     }
-    struct part *title = find_title(scope);
-    if (title && scope == root) {
-        drop_links_above(scope, title);
+    struct part *title = find_title(region);
+    if (title && region == root) {
+        drop_links_above(region, title);
     }
-    return title ? narrow_to_article(scope, title) : scope;
+    return (struct selection){.content = title ? narrow_to_article(region, title) : region,
+                              .main_block = main_block};
+}
+
+struct selection selection_make(struct outline *outline)
+{
+    struct selection selection = choose(outline);
+    struct part *first = outline->root + (selection.content - outline->root);
+    for (struct part *part = first; part < first->end; part = outline_next(part)) {
+        part->was_kept = !part->dropped;
+        selection.letters += part->dropped ? 0 : part->letters;
+        selection.code += !part->dropped && part->in_code ? part->letters : 0;
+    }
+    return selection;
+}
+
+void selection_undo(struct outline *outline)
+{
+    for (struct part *part = outline->root; part < outline->root->end; part++) {
+        part->dropped = part->is_hidden;
+    }
+    outline_measure(outline);
 }

@@ -1,8 +1,8 @@
 /* Attributes as slices, which live as long as the tree. */
 #pragma once
 
-#include "parser/directive.h"
 #include "parser/dom/node.h"
+#include "parser/html/directive.h"
 
 /* Absent if `node` lacks the attribute, or is no element. */
 static inline struct str attribute_get(const xmlNode *node, const char *name)

@@ -1,7 +1,7 @@
 /* What HTML's elements mean, and how they nest. */
 #pragma once
 
-#include "common/core/str.h"
+#include "common/core/base/str.h"
 
 /* The kinds from ELEMENT_BLOCK on begin a new line, and those from ELEMENT_TABLE on make up a
  * table, outermost first. */
@@ -36,12 +36,14 @@ enum element_trait {
     ELEMENT_IN_HEAD = 1 << 1,       /* does not begin the body */
     ELEMENT_SCOPE = 1 << 2,         /* tags inside it close nothing outside it, table parts aside */
     ELEMENT_FOREIGN = 1 << 3,       /* begins content that is not HTML */
-    ELEMENT_DETACHABLE = 1 << 4,    /* its end tag counts even while a block inside it is open */
-    ELEMENT_UNNESTED = 1 << 5,      /* its start tag closes another of its name */
+    ELEMENT_FORMATTING = 1 << 4,    /* is reopened if another element's end closes it */
+    ELEMENT_ENDS_ITSELF = 1 << 5,   /* its end tag may be implied */
     ELEMENT_IMPLIED = 1 << 6,       /* in every tree, once */
     ELEMENT_RAW = 1 << 7,           /* holds neither markup nor character references */
     ELEMENT_TEXT_ONLY = 1 << 8,     /* holds character references but no markup */
     ELEMENT_SKIPS_NEWLINE = 1 << 9, /* one right after its start tag */
+    ELEMENT_CONTROL = 1 << 10,      /* of a form; its start tag may close another */
+    ELEMENT_RUBY = 1 << 11,         /* a part of a ruby annotation */
 };
 
 struct element {
@@ -61,4 +63,20 @@ static inline bool element_is(const struct element *element, const char *name)
 static inline bool element_is_block(const struct element *element)
 {
     return element->kind >= ELEMENT_BLOCK;
+}
+
+static inline bool element_is_table_part(const struct element *element)
+{
+    return element->kind > ELEMENT_TABLE || element_is(element, "col") ||
+           element_is(element, "colgroup");
+}
+
+/* What the standard calls special, of the elements that can be open: the end tag of an inline
+ * element does not close it. */
+static inline bool element_is_special(const struct element *element)
+{
+    if (element_is_block(element)) {
+        return !element_is(element, "dialog") && !element_is(element, "legend");
+    }
+    return element->traits & ELEMENT_SCOPE || element_is(element, "button");
 }

@@ -1,6 +1,7 @@
 #include "parser/dom/node.h"
 
-#include "common/core/mem.h"
+#include "common/core/base/mem.h"
+#include "parser/dom/formula.h"
 
 /* Sorted, for bsearch(). */
 static const char BLOCKS[][sizeof "blockquote"] = {
@@ -25,7 +26,8 @@ xmlNode *node_next(const xmlNode *node, const xmlNode *root)
 const char *node_attribute(const xmlNode *node, const char *name)
 {
     const xmlAttr *attribute = node->type == XML_ELEMENT_NODE ? node->properties : NULL;
-    while (attribute && strcmp((const char *)attribute->name, name) != 0) {
+    while (attribute && (attribute->name[0] != (xmlChar)name[0] ||
+                         strcmp((const char *)attribute->name, name) != 0)) {
         attribute = attribute->next;
     }
     if (!attribute) {
@@ -38,6 +40,75 @@ const char *node_attribute(const xmlNode *node, const char *name)
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(a, b);
+}
+
+static bool has_only_digits(const xmlNode *root)
+{
+    bool has_digit = false;
+    for (const xmlNode *node = root; node; node = node_next(node, root)) {
+        const char *text = node_is_text(node) ? (const char *)node->content : "";
+        if (text[strspn(text, "0123456789 \t\r\n")] ||
+            (node != root && node_is(node, (const char *)root->name))) {
+            return false;
+        }
+        has_digit |= strpbrk(text, "0123456789") != NULL;
+    }
+    return has_digit;
+}
+
+bool node_is_gutter(const xmlNode *node, struct str classes)
+{
+    static const char *const NAMES[] = {"linenos", "lineno",       "ln",          "lnt",
+                                        "gutter",  "rouge-gutter", "line-number", "linenumber"};
+    struct str name = str_cut(&classes, ' ');
+    for (size_t i = 0; name.len && i < COUNT_OF(NAMES); i++) {
+        if (name.ptr[0] == NAMES[i][0] && str_is(name, NAMES[i])) {
+            const xmlNode *parent = node->parent;
+            bool is_in_code = node_is(node, "td") || node_is(node, "pre");
+            for (int level = 0; parent && level < 3; level++, parent = parent->parent) {
+                is_in_code |= node_is(parent, "pre") || node_is(parent, "code");
+            }
+            return is_in_code && has_only_digits(node);
+        }
+    }
+    return false;
+}
+
+bool node_is_struck(const xmlNode *node)
+{
+    return node_is(node, "del") || node_is(node, "s") || node_is(node, "strike");
+}
+
+static bool is_suffix(struct str text, char before)
+{
+    static const char *const ORDINALS[] = {"st", "nd",  "rd",  "th", "e", "er",
+                                           "re", "ère", "ème", "o",  "a"};
+    for (size_t i = 0; ascii_is_digit(before) && i < COUNT_OF(ORDINALS); i++) {
+        if (str_is_nocase(text, ORDINALS[i])) {
+            return true;
+        }
+    }
+    return str_is(text, "TM") || str_is(text, "SM");
+}
+
+char node_script_mark(const xmlNode *node, char before)
+{
+    bool is_raised = node_is(node, "sup");
+    if ((!is_raised && !node_is(node, "sub")) || !before || ascii_is_space(before)) {
+        return 0;
+    }
+    const xmlNode *first = node;
+    while (first->children && first->type == XML_ELEMENT_NODE) {
+        first = first->children;
+    }
+    struct str text = str_trim(str_of(node_is_text(first) ? (const char *)first->content : NULL));
+    char c = (char)(text.len ? text.ptr[0] : ' ');
+    if (!is_raised) {
+        return ascii_is_digit(before) && ascii_is_digit(c) ? '_' : 0;
+    }
+    bool would_join =
+        ascii_is_digit(c) || ascii_is_alpha(c) || c == '-' || str_starts(text, "\u2212");
+    return would_join && !is_suffix(text, before) ? '^' : 0;
 }
 
 struct writer {
@@ -64,17 +135,42 @@ static void cross_tag(struct writer *writer, const xmlNode *node)
 {
     if (!writer->space_is_due && node->type == XML_ELEMENT_NODE) {
         writer->space_is_due =
-            bsearch(node->name, BLOCKS, COUNT_OF(BLOCKS), sizeof BLOCKS[0], compare_names);
+            bsearch(node->name, BLOCKS, COUNT_OF(BLOCKS), sizeof BLOCKS[0], compare_names) ||
+            node_is_struck(node);
     }
 }
 
-static bool is_shown(const xmlNode *node)
+/* Writes the element if it is a formula. Returns whether its children are still to be written. */
+static bool enter(struct writer *writer, const xmlNode *node, bool is_root)
 {
-    return node->type == XML_ELEMENT_NODE && !node_is(node, "script") && !node_is(node, "style") &&
-           !node_is(node, "template");
+    if (node->type != XML_ELEMENT_NODE) {
+        return is_root;
+    }
+    struct str classes = str_of(node_attribute(node, "class"));
+    enum formula_role role = formula_role_of(node, classes);
+    if (role == FORMULA_WHOLE) {
+        struct buf formula = {0};
+        formula_add(&formula, node);
+        write_text(writer, buf_text(&formula));
+        buf_clear(&formula);
+        return false;
+    }
+    return is_root ||
+           (role == FORMULA_NONE && !node_is(node, "script") && !node_is(node, "style") &&
+            !node_is(node, "template") && !node_is_gutter(node, classes));
 }
 
-void node_add_text(struct buf *out, const xmlNode *root)
+static void mark_script(struct writer *writer, const xmlNode *node)
+{
+    struct buf *out = writer->out;
+    bool is_joined = out->len > writer->start && !writer->space_is_due;
+    char mark = (char)(is_joined ? node_script_mark(node, out->ptr[out->len - 1]) : 0);
+    if (mark) {
+        buf_add_char(out, mark);
+    }
+}
+
+static void add_text(struct buf *out, const xmlNode *root, bool drops_struck)
 {
     struct writer writer = {out, out->len, false};
     for (const xmlNode *node = root; node;) {
@@ -83,7 +179,9 @@ void node_add_text(struct buf *out, const xmlNode *root)
             write_text(&writer, (const char *)node->content);
         }
         cross_tag(&writer, node);
-        if (node->children && (node == root || is_shown(node))) {
+        mark_script(&writer, node);
+        if (enter(&writer, node, node == root) && node->children &&
+            (node == root || !(drops_struck && node_is_struck(node)))) {
             node = node->children;
             continue;
         }
@@ -93,4 +191,14 @@ void node_add_text(struct buf *out, const xmlNode *root)
         }
         node = node == root ? NULL : node->next;
     }
+}
+
+void node_add_text(struct buf *out, const xmlNode *root)
+{
+    add_text(out, root, false);
+}
+
+void node_add_standing_text(struct buf *out, const xmlNode *root)
+{
+    add_text(out, root, true);
 }

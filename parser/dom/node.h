@@ -3,11 +3,12 @@
 
 #include <libxml/tree.h>
 
-#include "common/core/buf.h"
+#include "common/core/base/buf.h"
 
 static inline bool node_is(const xmlNode *node, const char *name)
 {
-    return node && node->type == XML_ELEMENT_NODE && strcmp((const char *)node->name, name) == 0;
+    return node && node->type == XML_ELEMENT_NODE && node->name[0] == (xmlChar)name[0] &&
+           strcmp((const char *)node->name, name) == 0;
 }
 
 /* libxml2 makes the text of a script or a style sheet a CDATA section. */
@@ -22,6 +23,18 @@ xmlNode *node_next(const xmlNode *node, const xmlNode *root);
 /* Borrowed; NULL if `node` lacks it or is no element. */
 const char *node_attribute(const xmlNode *node, const char *name);
 
-/* Appends the text as a reader sees it: without scripts and styles, with a space between blocks,
- * and with white space collapsed and trimmed. */
+/* Appends the text as a reader sees it: without scripts, styles and gutters, with each formula
+ * once, with a space between blocks, and with white space collapsed and trimmed. */
 void node_add_text(struct buf *out, const xmlNode *root);
+
+/* The same without what is struck out within `root`, such as an earlier price. */
+void node_add_standing_text(struct buf *out, const xmlNode *root);
+
+/* Whether it holds only the numbers of lines of code. `classes` is its attribute `class`. */
+bool node_is_gutter(const xmlNode *node, struct str classes);
+
+bool node_is_struck(const xmlNode *node);
+
+/* Returns the mark that keeps a superscript or a subscript apart from the character before it, as
+ * in 10^6; or 0 if the node needs none. */
+char node_script_mark(const xmlNode *node, char before);

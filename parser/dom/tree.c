@@ -1,225 +1,366 @@
 #include "parser/dom/tree.h"
 
-#include <libxml/HTMLtree.h>
-
-#include "common/core/mem.h"
+#include "parser/dom/closing.h"
+#include "parser/dom/doctype.h"
+#include "parser/dom/formatting.h"
 #include "parser/dom/node.h"
+#include "parser/dom/table.h"
 
-static struct open_element *current(struct tree *tree)
-{
-    return &tree->open[tree->open_count - 1];
-}
-
-static xmlNode *append(struct tree *tree, xmlNode *parent, xmlNode *child)
-{
-    tree->nodes++;
-    return xmlAddChild(parent, mem_check(child));
-}
+/* For nesting, an element of SVG or MathML is one of these two, whatever its name. */
+static const struct element FOREIGN = {"", ELEMENT_INLINE, 0};
+static const struct element FOREIGN_AROUND_HTML = {"", ELEMENT_INLINE, ELEMENT_SCOPE};
 
 static xmlNode *append_element(struct tree *tree, xmlNode *parent, const char *name)
 {
-    return append(tree, parent, xmlNewDocNode(tree->doc, NULL, (const xmlChar *)name, NULL));
+    xmlNode *node = document_new_element(&tree->stack.document, name);
+    document_put((struct document_place){parent, NULL}, node);
+    return node;
 }
 
-static void append_text(struct tree *tree, xmlNode *parent, struct str text)
+static void begin_section(struct tree *tree, xmlNode *node)
 {
-    append(tree, parent, xmlNewDocTextLen(tree->doc, (const xmlChar *)text.ptr, (int)text.len));
-}
-
-/* Text waits for the next change to the tree, as libxml2 joins pieces in quadratic time. */
-static void flush_text(struct tree *tree)
-{
-    if (tree->text.len) {
-        append_text(tree, current(tree)->node, buf_str(&tree->text));
-        buf_truncate(&tree->text, 0);
-    }
-}
-
-static void keep_open(struct tree *tree, size_t count)
-{
-    flush_text(tree);
-    tree->open_count = count;
-}
-
-static bool is_in_head(const struct tree *tree)
-{
-    return tree->open[0].node != tree->body;
-}
-
-static void begin_body(struct tree *tree)
-{
-    keep_open(tree, 1);
-    tree->open[0] = (struct open_element){tree->body, element_find("body"), 2};
+    stack_close_from(&tree->stack, 1);
+    tree->stack.open[0] = (struct open_element){
+        .node = node, .element = element_find((const char *)node->name), .depth = 2};
 }
 
 void tree_init(struct tree *tree)
 {
-    *tree = (struct tree){.doc = mem_check(htmlNewDocNoDtD(NULL, NULL)), .open_count = 1};
-    tree->doc->encoding = mem_check(xmlStrdup((const xmlChar *)"UTF-8"));
-    tree->html = append_element(tree, (xmlNode *)tree->doc, "html");
-    xmlNode *head = append_element(tree, tree->html, "head");
-    tree->body = append_element(tree, tree->html, "body");
-    tree->open[0] = (struct open_element){head, element_find("head"), 2};
+    *tree = (struct tree){.stack.count = 1, .has_quirks = true};
+    document_init(&tree->stack.document);
+    xmlNode *html = append_element(tree, (xmlNode *)tree->stack.document.doc, "html");
+    tree->head = append_element(tree, html, "head");
+    tree->body = append_element(tree, html, "body");
+    begin_section(tree, tree->head);
 }
 
 xmlDocPtr tree_finish(struct tree *tree)
 {
-    flush_text(tree);
-    buf_clear(&tree->text);
-    return tree->doc;
+    stack_flush_text(&tree->stack);
+    buf_clear(&tree->stack.text);
+    return document_finish(&tree->stack.document);
 }
 
-/* Every tag searches the open elements, so their number would multiply the cost of a page. */
-static bool is_in_reach(const struct tree *tree, size_t at)
+static bool is_in_head(struct tree *tree)
 {
-    return at > 0 && tree->open_count - at <= DOM_MAX_REACH;
+    return stack_current(&tree->stack)->node == tree->head;
 }
 
-static bool is_table_part(const struct element *element)
+bool tree_is_in_foreign(struct tree *tree)
 {
-    return element->kind >= ELEMENT_TABLE;
+    return stack_current(&tree->stack)->language != FOREIGN_HTML;
 }
 
-/* Whether a search for an open `sought` must end at `open`. */
-static bool shields(const struct element *open, const struct element *sought)
+static void leave_foreign(struct stack *stack)
 {
-    if (is_table_part(sought) || element_is(sought, "template")) {
-        return open->kind == ELEMENT_TABLE || element_is(open, "template");
+    while (stack_current(stack)->inner_language != FOREIGN_HTML) {
+        stack_pop(stack);
     }
-    bool item = sought->kind >= ELEMENT_ITEM && sought->kind <= ELEMENT_DEFINITION;
-    bool yields = !element_is_block(sought) && sought->kind != ELEMENT_UNSEEN &&
-                  !(sought->traits & ELEMENT_DETACHABLE);
-    return open->traits & ELEMENT_SCOPE || (item && open->kind == ELEMENT_LIST) ||
-           (yields && element_is_block(open));
 }
 
-/* Whether `name` was open. Any heading's end tag closes any heading. */
-static bool close_open(struct tree *tree, const char *name, const struct element *element)
+static struct open_element *push(struct tree *tree, const char *name, const struct element *element,
+                                 const struct html_tag *tag, bool fits_table)
 {
-    bool holds_block = false;
-    for (size_t at = tree->open_count - 1; is_in_reach(tree, at); at--) {
-        struct open_element *open = &tree->open[at];
-        bool same = open->element == element && (*element->name || node_is(open->node, name));
-        if (same && holds_block && element->traits & ELEMENT_DETACHABLE) {
-            memmove(open, open + 1, (--tree->open_count - at) * sizeof *open);
+    xmlNode *node = document_new_element(&tree->stack.document, name);
+    document_add_attributes(&tree->stack.document, node, tag);
+    return stack_push(&tree->stack, node, element, fits_table);
+}
+
+/* Returns the language of a start tag that comes within `outer`, and sets that of its content. */
+static enum foreign_language language_of(struct tree *tree, const struct html_tag *tag,
+                                         enum foreign_language outer, enum foreign_language *inner)
+{
+    tree->foreign.levels[0].language = outer;
+    tree->foreign.depth = 1;
+    enum foreign_language language = foreign_track(&tree->foreign, tag);
+    *inner = foreign_language(&tree->foreign);
+    return language;
+}
+
+/* False if the tag is one of HTML that ends the foreign content. */
+static bool open_foreign(struct tree *tree, const char *name, const struct html_tag *tag,
+                         enum foreign_language outer)
+{
+    enum foreign_language inner;
+    if (language_of(tree, tag, outer, &inner) == FOREIGN_HTML) {
+        leave_foreign(&tree->stack);
+        return false;
+    }
+    struct open_element *open =
+        push(tree, name, inner == FOREIGN_HTML ? &FOREIGN_AROUND_HTML : &FOREIGN, tag, false);
+    open->language = outer;
+    open->inner_language = inner;
+    if (tag->self_closing) {
+        stack_pop(&tree->stack);
+    }
+    return true;
+}
+
+/* <html>, <head> and <body> are there from the start, and their tags only bring attributes. */
+static void open_implied(struct tree *tree, const struct element *element,
+                         const struct html_tag *tag)
+{
+    struct document *document = &tree->stack.document;
+    document->nodes++;
+    if (stack_current(&tree->stack)->is_inert) {
+        return;
+    }
+    if (element_is(element, "html")) {
+        document_add_attributes(document, tree->head->parent, tag);
+    } else if (element_is(element, "body")) {
+        if (is_in_head(tree)) {
+            begin_section(tree, tree->body);
+        }
+        document_add_attributes(document, tree->body, tag);
+    } else if (is_in_head(tree) && !tree->head->properties) {
+        document_add_attributes(document, tree->head, tag);
+    }
+}
+
+static void leave_head_for(struct tree *tree, const struct element *element)
+{
+    if (element->traits & ELEMENT_IN_HEAD &&
+        !(tree->head_has_ended && element_is(element, "noscript"))) {
+        return;
+    }
+    begin_section(tree, tree->body);
+    /* A response that begins with a row is meant for a script to put into a table. Its parts are
+     * kept, as they are in a template. */
+    if (element_is_table_part(element) && !tree->has_begun) {
+        tree->stack.open[0].context = element_find("template");
+    }
+}
+
+/* Whether it stays where it is between a table's cells, although it is no part of the table. */
+static bool is_allowed_between_cells(const struct element *element, const struct html_tag *tag)
+{
+    return element_is(element, "script") || element_is(element, "style") ||
+           element_is(element, "template") || element_is(element, "form") ||
+           (element_is(element, "input") &&
+            str_is_nocase(html_tag_get(tag, STR("type")), "hidden"));
+}
+
+static bool reopens_formatting(const struct element *element)
+{
+    if (element_is_block(element)) {
+        return element_is(element, "xmp") || element_is(element, "legend");
+    }
+    return !(element->traits &
+             (ELEMENT_IN_HEAD | ELEMENT_RAW | ELEMENT_TEXT_ONLY | ELEMENT_RUBY)) &&
+           !element_is(element, "source") && !element_is(element, "track") &&
+           !element_is(element, "param");
+}
+
+/* Readies the open elements for one that is no part of a table. False if it is not to be opened. */
+static bool prepare(struct tree *tree, const struct element *element)
+{
+    struct stack *stack = &tree->stack;
+    if (element->kind == ELEMENT_TABLE && table_is_between_cells(stack)) {
+        table_close(stack, element);
+    }
+    if (!(element->kind == ELEMENT_TABLE && tree->has_quirks) && !closing_before(stack, element)) {
+        return false;
+    }
+    if (element->kind == ELEMENT_LINK) {
+        formatting_close_earlier(stack, element);
+    } else if (element_is(element, "nobr")) {
+        formatting_reopen(stack);
+        formatting_close(stack, element);
+    }
+    if (stack->formatting_count && reopens_formatting(element)) {
+        formatting_reopen(stack);
+    }
+    return true;
+}
+
+/* Returns whether the element is open. */
+static bool open_content(struct tree *tree, const char *name, const struct element *element,
+                         const struct html_tag *tag)
+{
+    struct stack *stack = &tree->stack;
+    if (!element_is(element, "template")) {
+        table_leave_columns(stack);
+    }
+    bool is_form = element_is(element, "form");
+    bool is_page_form = is_form && !stack_current(stack)->is_inert;
+    bool fits_table = table_is_between_cells(stack) && is_allowed_between_cells(element, tag);
+    if ((is_page_form && tree->form) || (!fits_table && !prepare(tree, element))) {
+        stack->document.nodes++;
+        return false;
+    }
+    if (element->traits & ELEMENT_FOREIGN) {
+        open_foreign(tree, name, tag, element_is(element, "svg") ? FOREIGN_SVG : FOREIGN_MATH);
+        return false;
+    }
+    xmlNode *node = push(tree, name, element, tag, fits_table)->node;
+    node->_private = stack_current(stack)->is_inert ? NULL : tree->form;
+    tree->form = is_page_form ? node : tree->form;
+    if (element->traits & ELEMENT_FORMATTING) {
+        formatting_add(stack);
+    } else if (is_form && fits_table) {
+        stack_pop(stack);
+        return false;
+    }
+    return true;
+}
+
+static bool open_html(struct tree *tree, const char *name, const struct element *element,
+                      const struct html_tag *tag)
+{
+    if (element->traits & ELEMENT_IMPLIED) {
+        open_implied(tree, element, tag);
+        return false;
+    }
+    if (is_in_head(tree)) {
+        leave_head_for(tree, element);
+    }
+    if (!element_is_table_part(element)) {
+        return open_content(tree, name, element, tag);
+    }
+    if (!table_prepare(&tree->stack, element)) {
+        tree->stack.document.nodes++;
+        return false;
+    }
+    push(tree, name, element, tag, true);
+    return true;
+}
+
+const struct element *tree_open(struct tree *tree, const char *name, const struct html_tag *tag)
+{
+    enum foreign_language outer = stack_current(&tree->stack)->inner_language;
+    if (outer != FOREIGN_HTML && open_foreign(tree, name, tag, outer)) {
+        return NULL;
+    }
+    name = name[0] == 'i' && strcmp(name, "image") == 0 ? "img" : name;
+    const struct element *element = element_find(name);
+    bool is_open = open_html(tree, name, element, tag);
+    tree->has_begun = true;
+    if (is_open && element->traits & ELEMENT_VOID) {
+        stack_pop(&tree->stack);
+        return NULL;
+    }
+    return is_open ? element : NULL;
+}
+
+static bool close_foreign(struct stack *stack, const char *name)
+{
+    for (size_t at = stack->count - 1;
+         stack_reaches(stack, at) && stack->open[at].language != FOREIGN_HTML; at--) {
+        if (node_is(stack->open[at].node, name)) {
+            stack_close_from(stack, at);
             return true;
         }
-        if (same || (element->kind == ELEMENT_HEADING && open->element->kind == ELEMENT_HEADING)) {
-            keep_open(tree, at);
-            return true;
-        }
-        if (shields(open->element, element)) {
-            break;
-        }
-        holds_block |= element_is_block(open->element);
     }
     return false;
 }
 
-static void close_named(struct tree *tree, const char *name)
+/* What is open within a form stays open after its end tag. */
+static bool close_form(struct tree *tree)
 {
-    close_open(tree, name, element_find(name));
-}
-
-/* Closes all that is open within the part of a table that should hold `element`. */
-static void return_to_table(struct tree *tree, const struct element *element)
-{
-    for (size_t at = tree->open_count - 1; is_in_reach(tree, at); at--) {
-        const struct element *open = tree->open[at].element;
-        bool holds =
-            is_table_part(open) && open->kind < element->kind && open->kind != ELEMENT_CAPTION;
-        if (holds || element_is(open, "template")) {
-            keep_open(tree, at + 1);
-            return;
-        }
+    struct stack *stack = &tree->stack;
+    size_t at = tree->form ? stack_find_node(stack, tree->form) : 0;
+    tree->form = NULL;
+    if (!at || !stack_is_in_scope(stack, at)) {
+        return false;
     }
-    close_open(tree, element->name, element);
+    closing_implied(stack, "");
+    stack_remove(stack, at);
+    return true;
 }
 
-static void close_implied(struct tree *tree, const struct element *element)
+static bool close_html(struct tree *tree, const char *name, const struct element *element)
 {
-    if (element->kind > ELEMENT_TABLE) {
-        return_to_table(tree, element);
+    struct stack *stack = &tree->stack;
+    if (element->kind == ELEMENT_TABLE || element_is_table_part(element)) {
+        return table_close(stack, element);
+    }
+    if (element_is(element, "form") && !stack_current(stack)->is_inert) {
+        return close_form(tree);
+    }
+    return (element->traits & ELEMENT_FORMATTING && formatting_close(stack, element)) ||
+           closing_by_tag(stack, name, element);
+}
+
+/* </br> is read as <br>, and </p> with no paragraph open as an empty one. */
+static void add_for_end_tag(struct tree *tree, const struct element *element)
+{
+    leave_foreign(&tree->stack);
+    if (element->kind == ELEMENT_PARAGRAPH && closing_by_tag(&tree->stack, "p", element)) {
         return;
     }
-    if (element->kind == ELEMENT_TERM || element->kind == ELEMENT_DEFINITION) {
-        close_named(tree, "dt");
-        close_named(tree, "dd");
-    } else if (element->traits & ELEMENT_UNNESTED) {
-        close_open(tree, element->name, element);
+    if (tree_open(tree, element->name, &(struct html_tag){.name = str_of(element->name)})) {
+        stack_pop(&tree->stack);
     }
-    if (element_is_block(element)) {
-        close_named(tree, "p");
-    }
-    if (element->kind == ELEMENT_HEADING && current(tree)->element->kind == ELEMENT_HEADING) {
-        keep_open(tree, tree->open_count - 1);
-    }
-}
-
-/* <html>, <head> and <body> are there from the start, and their tags only bring attributes. */
-static xmlNode *reopen(struct tree *tree, const struct element *element)
-{
-    bool body = element_is(element, "body");
-    if (body && is_in_head(tree)) {
-        begin_body(tree);
-    }
-    xmlNode *node = body ? tree->body : element_is(element, "html") ? tree->html : tree->body->prev;
-    return node->properties ? NULL : node;
-}
-
-xmlNode *tree_open(struct tree *tree, const char *name, const struct element *element, bool empty)
-{
-    if (element->traits & ELEMENT_IMPLIED) {
-        return reopen(tree, element);
-    }
-    if (is_in_head(tree) && tree->open_count == 1 && !(element->traits & ELEMENT_IN_HEAD)) {
-        begin_body(tree);
-    }
-    close_implied(tree, element);
-    keep_open(tree, tree->open_count - (current(tree)->depth == DOM_MAX_DEPTH));
-    const struct open_element *parent = current(tree);
-    xmlNode *node = append_element(tree, parent->node, name);
-    if (!empty) {
-        tree->open[tree->open_count++] = (struct open_element){node, element, parent->depth + 1};
-    }
-    return node;
 }
 
 void tree_close(struct tree *tree, const char *name)
 {
-    const struct element *element = element_find(name);
-    if (close_open(tree, name, element)) {
+    if (close_foreign(&tree->stack, name)) {
         return;
     }
-    tree->nodes++;
-    if (element->kind == ELEMENT_BREAK || element->kind == ELEMENT_PARAGRAPH) {
-        tree_open(tree, name, element, true);
+    /* Nearly every end tag is that of the current element, which saves looking it up. */
+    const struct element *current = stack_current(&tree->stack)->element;
+    const struct element *element = element_is(current, name) ? current : element_find(name);
+    if (element->kind == ELEMENT_BREAK ||
+        (element->kind == ELEMENT_PARAGRAPH && !is_in_head(tree))) {
+        add_for_end_tag(tree, element);
+    } else if (element->traits & ELEMENT_IMPLIED && is_in_head(tree)) {
+        tree->head_has_ended = true;
+        if (!element_is(element, "head")) {
+            begin_section(tree, tree->body);
+        }
+    } else if (!close_html(tree, name, element)) {
+        tree->stack.document.nodes++;
     }
 }
 
-/* Given the value too, libxml2 would put each id in a table that slows down as it fills. */
-void tree_add_attribute(struct tree *tree, xmlNode *node, const char *name, struct str value)
+void tree_close_node(struct tree *tree, const xmlNode *node)
 {
-    if (!node_attribute(node, name)) {
-        append_text(tree, mem_check(xmlNewProp(node, (const xmlChar *)name, NULL)), value);
+    for (size_t at = tree->stack.count - 1; at > 0; at--) {
+        if (tree->stack.open[at].node == node) {
+            stack_close_from(&tree->stack, at);
+            return;
+        }
     }
+}
+
+/* Whether text may go into the current element with no formatting reopened for it. */
+static bool takes_as_it_is(const struct open_element *open, struct str text)
+{
+    if (stack_holds_only_parts(open) || element_is(open->element, "colgroup")) {
+        return !str_trim(text).len;
+    }
+    return !text.len || open->inner_language != FOREIGN_HTML ||
+           open->element->traits & (ELEMENT_RAW | ELEMENT_TEXT_ONLY);
 }
 
 void tree_add_text(struct tree *tree, struct str text)
 {
-    if (is_in_head(tree) && tree->open_count == 1) {
+    struct stack *stack = &tree->stack;
+    if (is_in_head(tree)) {
         if (!str_trim(text).len) {
             return;
         }
-        begin_body(tree);
+        tree->has_begun = true;
+        begin_section(tree, tree->body);
     }
-    buf_add(&tree->text, text);
+    if (!takes_as_it_is(stack_current(stack), text)) {
+        table_leave_columns(stack);
+        formatting_reopen(stack);
+    }
+    buf_add(&stack->text, text);
 }
 
 void tree_add_comment(struct tree *tree, struct str text)
 {
-    char *copy = str_dup(text);
-    flush_text(tree);
-    append(tree, current(tree)->node, xmlNewDocComment(tree->doc, (const xmlChar *)copy));
-    free(copy);
+    stack_flush_text(&tree->stack);
+    document_add_comment(&tree->stack.document, stack_current(&tree->stack)->node, text);
+}
+
+void tree_add_doctype(struct tree *tree, struct str text)
+{
+    if (!tree->has_begun) {
+        tree->has_begun = true;
+        tree->has_quirks = doctype_has_quirks(text);
+    }
 }

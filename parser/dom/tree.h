@@ -1,24 +1,20 @@
-/* Nests tags and text into a libxml2 tree, supplying the end tags that HTML lets a page omit. */
+/* Nests tags and text into a libxml2 tree, by the HTML standard's tree construction. The open
+ * elements imply what the standard calls the insertion mode. */
 #pragma once
 
-#include "common/core/buf.h"
-#include "parser/dom.h"
-#include "parser/dom/element.h"
+#include "parser/dom/stack.h"
 
 struct tree {
-    size_t nodes; /* spent of DOM_MAX_NODES */
+    struct stack stack;
 
     /* Private. */
-    xmlDocPtr doc;
-    xmlNode *html;
+    xmlNode *head;
     xmlNode *body;
-    struct open_element {
-        xmlNode *node;
-        const struct element *element;
-        int depth;         /* in the tree, which also has ancestors that were closed out of turn */
-    } open[DOM_MAX_DEPTH]; /* the first is <head> or <body> */
-    size_t open_count;
-    struct buf text; /* since the last node */
+    xmlNode *form;   /* the last to begin, until its end tag */
+    bool has_begun;  /* a tag, text or doctype has come */
+    bool has_quirks; /* by the doctype */
+    bool head_has_ended;
+    struct foreign foreign;
 };
 
 void tree_init(struct tree *tree);
@@ -26,12 +22,19 @@ void tree_init(struct tree *tree);
 /* Releases all but the document, which it returns. */
 xmlDocPtr tree_finish(struct tree *tree);
 
-/* Names are in lower case, and all strings are UTF-8 without NULs. An `empty` element is closed at
- * once. Returns the node that takes the tag's attributes, or NULL. */
-xmlNode *tree_open(struct tree *tree, const char *name, const struct element *element, bool empty);
+/* Whether the current element is one of SVG or MathML. */
+bool tree_is_in_foreign(struct tree *tree);
+
+/* `name` is the tag's, in lower case. All strings are UTF-8 without NULs. Returns the element if
+ * one of HTML is now open, and otherwise NULL. */
+const struct element *tree_open(struct tree *tree, const char *name, const struct html_tag *tag);
 void tree_close(struct tree *tree, const char *name);
 
-/* Of a repeated attribute, the first counts. */
-void tree_add_attribute(struct tree *tree, xmlNode *node, const char *name, struct str value);
+/* Closes `node` and all within it, whatever they are. */
+void tree_close_node(struct tree *tree, const xmlNode *node);
+
 void tree_add_text(struct tree *tree, struct str text);
 void tree_add_comment(struct tree *tree, struct str text);
+
+/* `text` lies between "<!DOCTYPE" and ">". */
+void tree_add_doctype(struct tree *tree, struct str text);

@@ -2,26 +2,31 @@
 
 #include <unistr.h>
 
-#include "common/core/text.h"
+#include "common/core/base/text.h"
 
 enum {
     MAX_DIGITS = 9,
     MAX_EXCERPT_BYTES = 24,
 };
 
-bool cursor_take(struct cursor *cursor, const char *token)
+bool cursor_take(struct cursor *cursor, const char *literal)
 {
-    size_t len = strlen(token);
-    bool found = str_is_nocase((struct str){cursor->at, strnlen(cursor->at, len)}, token);
+    size_t len = strlen(literal);
+    bool found = str_is_nocase((struct str){cursor->at, strnlen(cursor->at, len)}, literal);
     cursor->at += found ? len : 0;
     return found;
+}
+
+bool cursor_is_at_no_break_space(const struct cursor *cursor)
+{
+    return strncmp(cursor->at, "\u00A0", 2) == 0;
 }
 
 bool cursor_skip_space(struct cursor *cursor)
 {
     const char *before = cursor->at;
-    while (ascii_is_space(*cursor->at)) {
-        cursor->at++;
+    while (ascii_is_space(*cursor->at) || cursor_is_at_no_break_space(cursor)) {
+        cursor->at += ascii_is_space(*cursor->at) ? 1 : 2;
     }
     return cursor->at > before;
 }

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "common/core/mem.h"
+#include "common/core/base/mem.h"
 #include "parser/dom/node.h"
 
 #ifndef sigev_notify_thread_id
@@ -97,13 +97,19 @@ static bool fits(const xmlNode *first, size_t *counts)
     return true;
 }
 
-bool evaluator_admits_xpath(struct evaluator *evaluator)
+bool evaluator_prepare_xpath(struct evaluator *evaluator)
 {
     if (!evaluator->measured) {
         size_t counts[XML_XINCLUDE_END + 1] = {0};
         evaluator->measured = true;
         evaluator->too_large = !fits(evaluator->context->doc->children, counts);
         evaluator->cut_short |= evaluator->too_large;
+        const xmlNode *root = (const xmlNode *)evaluator->context->doc;
+        const xmlNode *node = root;
+        while (node && !node_is(node, "tbody")) {
+            node = node_next(node, root);
+        }
+        evaluator->has_tbody = node != NULL;
         /* Without these numbers, sorting a result walks the tree for every comparison. */
         xmlXPathOrderDocElems(evaluator->context->doc);
     }

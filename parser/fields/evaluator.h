@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "parser/fields/css_functions.h"
+#include "parser/fields/css/css_functions.h"
 #include "parser/fields/cursor.h"
 
 /* For `xpath:` only. libxml2 cannot be stopped while it merges or sorts node sets or adds up
@@ -20,6 +20,7 @@ struct evaluator {
     timer_t timer;
     bool measured;  /* an `xpath:` selector has asked about this page */
     bool too_large; /* and this was the answer */
+    bool has_tbody; /* the page has one; known once it is measured */
     bool cut_short; /* a limit was reached on this page */
 };
 
@@ -35,4 +36,4 @@ void evaluator_end(struct evaluator *evaluator);
 bool evaluator_has_time(struct evaluator *evaluator);
 
 /* Readies the page for a user's XPath; false if it is too large. */
-bool evaluator_admits_xpath(struct evaluator *evaluator);
+bool evaluator_prepare_xpath(struct evaluator *evaluator);

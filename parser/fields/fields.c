@@ -1,9 +1,15 @@
 #include "parser/fields/fields.h"
 
-#include "common/core/json_text.h"
-#include "common/core/mem.h"
+#include "common/core/base/json_text.h"
+#include "common/core/base/mem.h"
+#include "common/core/refresh/item.h"
+#include "parser/dom/node.h"
+#include "parser/fields/paging.h"
 #include "parser/fields/rules.h"
-#include "parser/fields/value.h"
+
+enum {
+    LONGEST_EXAMPLE = 80
+};
 
 struct fields {
     struct rules rules;
@@ -47,6 +53,22 @@ void fields_free(struct fields *fields)
     }
 }
 
+bool fields_set_type(struct fields *fields, const char *spec, struct error *err)
+{
+    return rules_set_type(&fields->rules, spec, err);
+}
+
+bool fields_have_key_for(const struct fields *fields, struct str url)
+{
+    for (size_t i = 0; i < fields->rules.count; i++) {
+        const struct rule *rule = &fields->rules.rules[i];
+        if (rule->key && (!rule->url || pattern_matches(rule->url, url))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void fields_set_time_limit(struct fields *fields, int limit_ms)
 {
     fields->time_limit_ms = limit_ms;
@@ -73,10 +95,15 @@ static bool limits_links(const struct rule *rule, bool json)
     return rule->follows_nothing || offers(&rule->follow, json, NULL);
 }
 
+static bool has_next(const struct rule *rule, bool json)
+{
+    return rule->next.count ? offers(&rule->next, json, NULL) : rule->next_param != NULL;
+}
+
 static bool rule_applies(const struct rule *rule, struct str url, bool json)
 {
     return (offers(&rule->fields, json, NULL) || offers(&rule->items, json, NULL) ||
-            limits_links(rule, json)) &&
+            limits_links(rule, json) || has_next(rule, json)) &&
            (!rule->url || pattern_matches(rule->url, url));
 }
 
@@ -109,7 +136,7 @@ static void note_outcome(struct fields_result *result, const char *name, bool ha
 }
 
 /* The values of one field. */
-struct gathering {
+struct field_values {
     struct extraction *work;
     const struct field *field;
     struct buf *out;
@@ -117,28 +144,44 @@ struct gathering {
     bool has_value; /* other than "" */
 };
 
+static void note_unreadable(struct extraction *work, const char *name)
+{
+    struct fields_result *result = work->result;
+    buf_printf(&result->unreadable, "%s\n", name);
+    if (!result->example.len) {
+        buf_printf(&result->example, "%s: %.*s", name,
+                   STR_ARG(str_head(buf_str(&work->fields->maker.text), LONGEST_EXAMPLE)));
+    }
+}
+
 static bool on_value(void *ctx, const struct match *match)
 {
-    struct gathering *values = ctx;
+    struct field_values *values = ctx;
     struct buf *out = values->out;
     size_t before = out->len;
     buf_add_text(out, values->count ? "," : "");
     size_t start = out->len;
-    bool added = value_add(&values->work->fields->maker, match, values->field->regex, out);
+    enum value_result made =
+        value_add(&values->work->fields->maker, match, &values->field->form, out);
     bool more = has_room(values->work);
-    if (!added || !more) {
+    if (made == VALUE_NONE || !more) {
         buf_truncate(out, before);
         return more;
     }
+    if (made == VALUE_UNREADABLE) {
+        buf_add_text(out, "null");
+        note_unreadable(values->work, values->field->name);
+    }
     values->count++;
-    values->has_value |= !str_is(str_skip(buf_str(out), start), "\"\"");
+    values->has_value |= made == VALUE_ADDED && !str_is(str_skip(buf_str(out), start), "\"\"");
     return values->field->all;
 }
 
-static void add_field(struct extraction *work, const struct field *field, const struct match *scope,
+/* Returns whether it has a value. */
+static bool add_field(struct extraction *work, const struct field *field, const struct match *scope,
                       struct buf *out)
 {
-    struct gathering values = {.work = work, .field = field, .out = out};
+    struct field_values values = {.work = work, .field = field, .out = out};
     json_text_key(out, field->name);
     buf_add_text(out, field->all ? "[" : "");
     if (has_room(work)) {
@@ -147,6 +190,7 @@ static void add_field(struct extraction *work, const struct field *field, const 
     }
     buf_add_text(out, field->all ? "]" : values.count ? "" : "null");
     note_outcome(work->result, field->name, values.has_value);
+    return values.has_value;
 }
 
 static bool is_overridden(const struct extraction *work, size_t rule, const struct field *field)
@@ -172,33 +216,71 @@ static void add_page_fields(struct extraction *work, size_t rule)
     }
 }
 
-struct listing {
+struct item_list {
     struct extraction *work;
-    const struct field_list *fields;
-    bool has_items;
+    const struct rule *rule;
+    int64_t count;
 };
 
 static bool on_item(void *ctx, const struct match *item)
 {
-    struct listing *listing = ctx;
-    struct buf *out = &listing->work->result->items;
-    listing->has_items = true;
+    struct item_list *item_list = ctx;
+    struct buf *out = &item_list->work->result->items;
+    const struct rule *rule = item_list->rule;
+    item_list->count++;
     buf_add_text(out, out->len ? ",{" : "[{");
-    for (size_t i = 0; i < listing->fields->count; i++) {
-        add_field(listing->work, &listing->fields->fields[i], item, out);
+    for (size_t i = 0; i < rule->item_fields.count; i++) {
+        const struct field *field = &rule->item_fields.fields[i];
+        if (!add_field(item_list->work, field, item, out) &&
+            str_is(str_of(rule->key), field->name)) {
+            buf_printf(&item_list->work->result->keyless, "%s\n", rule->key);
+        }
     }
     buf_add_char(out, '}');
-    return has_room(listing->work);
+    return has_room(item_list->work);
 }
 
 static void add_items(struct extraction *work, const struct rule *rule)
 {
     if (offers(&rule->items, !work->page.node, NULL) && has_room(work)) {
-        struct listing listing = {work, &rule->item_fields, false};
+        struct item_list item_list = {work, rule, 0};
         selector_each(&rule->items.fields->selector, &work->fields->evaluator, &work->page, true,
-                      (struct match_sink){on_item, &listing});
-        note_outcome(work->result, "items", listing.has_items);
+                      (struct match_sink){on_item, &item_list});
+        note_outcome(work->result, "items", item_list.count > 0);
+        item_keys_add(&work->result->keys, rule->key, item_list.count);
     }
+}
+
+struct cursor_search {
+    struct value_maker *maker;
+    struct buf json;
+};
+
+static bool on_cursor(void *ctx, const struct match *match)
+{
+    struct cursor_search *search = ctx;
+    struct match link = {.attribute = "href"};
+    if (match->node && node_attribute(match->node, "href")) {
+        link.text = str_of(node_attribute(match->node, "href"));
+        match = &link;
+    }
+    return value_add(search->maker, match, &(struct value_form){0}, &search->json) != VALUE_ADDED;
+}
+
+static void add_next(struct extraction *work, const struct rule *rule, const struct url *url)
+{
+    struct fields_result *result = work->result;
+    struct cursor_search search = {.maker = &work->fields->maker};
+    buf_truncate(&result->next, 0);
+    result->is_counted = rule->next.count == 0;
+    if (result->is_counted) {
+        paging_count(&result->next, url, rule->next_param, rule->next_start, rule->next_step);
+        return;
+    }
+    selector_each(&rule->next.fields->selector, &work->fields->evaluator, &work->page, false,
+                  (struct match_sink){on_cursor, &search});
+    paging_follow(&result->next, url, rule->next_param, buf_str(&search.json));
+    buf_clear(&search.json);
 }
 
 static bool on_link(void *ctx, const struct match *match)
@@ -224,14 +306,22 @@ static void reset(struct fields_result *result)
     buf_truncate(&result->links, 0);
     buf_truncate(&result->empty, 0);
     buf_truncate(&result->tried, 0);
+    buf_truncate(&result->keys, 0);
+    buf_truncate(&result->next, 0);
+    buf_truncate(&result->unreadable, 0);
+    buf_truncate(&result->keyless, 0);
+    buf_truncate(&result->example, 0);
     result->limits_links = false;
     result->cut_short = false;
 }
 
 /* Links come first, so that one page that is past a limit does not end a chain of pages. */
-static void run_rules(struct extraction *work)
+static void run_rules(struct extraction *work, const struct url *url)
 {
     for (size_t i = 0; i < work->matched_count; i++) {
+        if (has_next(work->fields->matched[i], !work->page.node)) {
+            add_next(work, work->fields->matched[i], url);
+        }
         add_links(work, work->fields->matched[i]);
     }
     for (size_t i = 0; i < work->matched_count; i++) {
@@ -256,9 +346,11 @@ void fields_extract(struct fields *fields, const struct fields_page *page,
         }
     }
     if (work.matched_count > 0) {
-        fields->maker.page = page;
+        fields->maker.base = page->base ? page->base : page->url;
+        fields->maker.encoding = page->encoding;
+        fields->maker.language = page->language;
         evaluator_begin(&fields->evaluator, page->dom, fields->time_limit_ms);
-        run_rules(&work);
+        run_rules(&work, page->url);
         evaluator_end(&fields->evaluator);
         result->cut_short |= fields->evaluator.cut_short;
     }
@@ -271,5 +363,10 @@ void fields_result_clear(struct fields_result *result)
     buf_clear(&result->links);
     buf_clear(&result->empty);
     buf_clear(&result->tried);
+    buf_clear(&result->keys);
+    buf_clear(&result->next);
+    buf_clear(&result->unreadable);
+    buf_clear(&result->keyless);
+    buf_clear(&result->example);
     *result = (struct fields_result){0};
 }

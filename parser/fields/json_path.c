@@ -1,7 +1,7 @@
 #include "parser/fields/json_path.h"
 
-#include "common/core/json_text.h"
-#include "common/core/mem.h"
+#include "common/core/base/json_text.h"
+#include "common/core/base/mem.h"
 
 struct step {
     enum {
@@ -115,6 +115,8 @@ struct walk {
     const struct json_path *path;
     bool spread;
     struct match_sink sink;
+    json_path_resolve_fn *resolve; /* only for JSON-LD */
+    void *ctx;
 };
 
 static bool visit(const struct walk *walk, size_t depth, struct str json);
@@ -145,11 +147,36 @@ static bool take_step(const struct walk *walk, size_t depth, const struct step *
     return true;
 }
 
+static bool take_linked_step(const struct walk *walk, size_t depth, const struct step *step,
+                             struct str json)
+{
+    bool is_array = str_starts(json, "[");
+    if (step->kind != KEY) {
+        return is_array ? take_step(walk, depth, step, json)
+                        : step->index > 0 || step->index < -1 || visit(walk, depth + 1, json);
+    }
+    struct str thing = json;
+    bool goes_on = true;
+    for (bool has_one = !is_array || json_text_element(&json, &thing); has_one && goes_on;
+         has_one = is_array && json_text_element(&json, &thing)) {
+        if (str_starts(thing, "{")) {
+            bool has_key = json_text_get(thing, step->key).ptr;
+            struct str whole = has_key ? STR_NONE : walk->resolve(walk->ctx, thing);
+            goes_on = take_step(walk, depth, step, whole.ptr ? whole : thing);
+        }
+    }
+    return goes_on;
+}
+
 static bool visit(const struct walk *walk, size_t depth, struct str json)
 {
     const struct json_path *path = walk->path;
     if (depth < path->count) {
-        return take_step(walk, depth, &path->steps[depth], json);
+        return (walk->resolve ? take_linked_step : take_step)(walk, depth, &path->steps[depth],
+                                                              json);
+    }
+    if (walk->resolve && str_starts(json, "{") && json_text_get(json, "@value").ptr) {
+        json = json_text_get(json, "@value");
     }
     if (depth == path->count && walk->spread && str_starts(json, "[")) {
         return take_step(walk, depth, &(struct step){.kind = EVERY}, json);
@@ -163,5 +190,11 @@ void json_path_each(const struct json_path *path, struct str json, bool spread,
 {
     bool ends_spread = path->count > 0 && path->steps[path->count - 1].kind == EVERY;
     json = str_skip(json, str_starts(json, "\xEF\xBB\xBF") ? 3 : 0);
-    visit(&(struct walk){path, spread && !ends_spread, sink}, 0, str_trim(json));
+    visit(&(struct walk){path, spread && !ends_spread, sink, NULL, NULL}, 0, str_trim(json));
+}
+
+bool json_path_each_linked(const struct json_path *path, struct str json,
+                           json_path_resolve_fn *resolve, void *ctx, struct match_sink sink)
+{
+    return visit(&(struct walk){path, true, sink, resolve, ctx}, 0, json);
 }

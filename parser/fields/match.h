@@ -3,7 +3,7 @@
 
 #include <libxml/tree.h>
 
-#include "common/core/str.h"
+#include "common/core/base/str.h"
 
 /* One of `node`, `text` and `json` is present. All is borrowed for the length of the callback. */
 struct match {

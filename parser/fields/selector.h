@@ -1,4 +1,4 @@
-/* A selector of any kind: CSS, `xpath:` or `json:`. */
+/* A selector of any kind: CSS, `xpath:`, `json:` or `jsonld:`. */
 #pragma once
 
 #include "parser/fields/evaluator.h"
@@ -13,11 +13,16 @@ struct selector {
     struct css_selector *css;
     struct xpath_selector *xpath;
     struct json_path *json;
+    struct jsonld_selector *jsonld;
 };
 
 /* False, with the position of the fault, if `text` is bad. See css.h for `in_item`. */
 bool selector_init(struct selector *selector, struct evaluator *evaluator, struct str text,
                    bool in_item, struct error *err);
+
+/* The same for one that must find elements of a page: CSS or `xpath:`, and no text or attribute. */
+bool selector_init_for_elements(struct selector *selector, struct evaluator *evaluator,
+                                struct str text, struct error *err);
 void selector_clear(struct selector *selector);
 
 /* `scope` is the page, or an item that another selector matched. See json_path.h for `spread`. */

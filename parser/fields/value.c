@@ -2,14 +2,12 @@
 
 #include <jansson.h>
 
-#include "common/core/json_text.h"
+#include "common/core/base/json_text.h"
 #include "parser/dom/node.h"
 
 static bool resolve(struct value_maker *maker, struct str reference)
 {
-    const struct fields_page *page = maker->page;
-    return url_parse_in(&maker->url, reference, page->base ? page->base : page->url,
-                        page->encoding);
+    return url_parse_in(&maker->url, reference, maker->base, maker->encoding);
 }
 
 /* An empty src is no image, and what is not http, such as mailto:, is kept as written. */
@@ -39,12 +37,12 @@ static bool is_text(const struct match *match)
 }
 
 /* Absent for malformed JSON. */
-static struct str text_of(struct value_maker *maker, const struct match *match)
+static struct str text_of(struct value_maker *maker, const struct match *match, bool drops_struck)
 {
     struct buf *text = &maker->text;
     buf_truncate(text, 0);
     if (match->node) {
-        node_add_text(text, match->node);
+        (drops_struck ? node_add_standing_text : node_add_text)(text, match->node);
     } else if (match->attribute) {
         add_attribute(maker, match->attribute, str_trim(match->text));
     } else if (match->text.ptr) {
@@ -59,17 +57,55 @@ static struct str text_of(struct value_maker *maker, const struct match *match)
     return buf_str(text);
 }
 
-bool value_add(struct value_maker *maker, const struct match *match, const struct pattern *regex,
-               struct buf *out)
+/* An element may give its value for programs too, as <time datetime> and <meta content> do. */
+static bool add_stated_value(struct value_maker *maker, const xmlNode *node, enum typed_type type,
+                             struct buf *out)
 {
-    struct str text = text_of(maker, match);
-    if (regex && text.ptr) {
-        text = pattern_capture(regex, text);
+    const char *name = node_is(node, "time")   ? "datetime"
+                       : node_is(node, "data") ? "value"
+                                               : "content";
+    struct str stated = str_of(node_attribute(node, name));
+    return stated.len &&
+           typed_read(out, type, stated, conventions_find(&maker->conventions, STR_NONE), true);
+}
+
+static enum value_result add_typed(struct value_maker *maker, const struct match *match,
+                                   const struct value_form *form, struct str text, struct buf *out)
+{
+    bool is_amount = form->type == TYPED_NUMBER || form->type == TYPED_PRICE;
+    if (is_amount && !form->regex && !is_text(match) && strchr("-0123456789", text.ptr[0])) {
+        buf_add(out, text);
+        return VALUE_ADDED;
     }
-    if (text.ptr) {
-        (regex || is_text(match) ? json_text_string : buf_add)(out, text);
+    if (match->node && !form->regex && add_stated_value(maker, match->node, form->type, out)) {
+        return VALUE_ADDED;
     }
-    return text.ptr;
+    if (str_trim(text).len == 0) {
+        return VALUE_NONE;
+    }
+    bool is_for_programs =
+        !form->locale && (match->json.ptr || str_is(str_of(match->attribute), "content"));
+    const struct conventions *conventions = conventions_find(
+        &maker->conventions, form->locale ? str_of(form->locale) : maker->language);
+    return typed_read(out, form->type, text, conventions, is_for_programs) ? VALUE_ADDED
+                                                                           : VALUE_UNREADABLE;
+}
+
+enum value_result value_add(struct value_maker *maker, const struct match *match,
+                            const struct value_form *form, struct buf *out)
+{
+    struct str text = text_of(maker, match, form->type != TYPED_TEXT);
+    if (form->regex && text.ptr) {
+        text = pattern_capture(form->regex, text);
+    }
+    if (!text.ptr) {
+        return VALUE_NONE;
+    }
+    if (form->type != TYPED_TEXT) {
+        return add_typed(maker, match, form, text, out);
+    }
+    (form->regex || is_text(match) ? json_text_string : buf_add)(out, text);
+    return VALUE_ADDED;
 }
 
 static void add_link(struct value_maker *maker, struct str reference, struct buf *out)
@@ -85,7 +121,7 @@ void value_add_links(struct value_maker *maker, const struct match *match, size_
 {
     const xmlNode *root = match->node;
     if (!root || root->type != XML_ELEMENT_NODE) {
-        add_link(maker, is_text(match) ? text_of(maker, match) : STR_NONE, out);
+        add_link(maker, is_text(match) ? text_of(maker, match, false) : STR_NONE, out);
         return;
     }
     const char *own = node_attribute(root, "href");
@@ -103,4 +139,5 @@ void value_maker_clear(struct value_maker *maker)
 {
     buf_clear(&maker->text);
     url_clear(&maker->url);
+    conventions_cache_clear(&maker->conventions);
 }

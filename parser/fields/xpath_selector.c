@@ -3,7 +3,7 @@
 #include <libxml/xpathInternals.h>
 #include <math.h>
 
-#include "common/core/mem.h"
+#include "common/core/base/mem.h"
 #include "parser/dom/node.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
@@ -73,7 +73,7 @@ static xmlXPathObjectPtr evaluate(xmlXPathCompExprPtr expression, xmlXPathContex
 }
 
 /* Arguments are counted and their types checked only in a run. */
-static bool survives_trial(xmlXPathCompExprPtr expression, xmlXPathContextPtr context)
+static bool runs_on_empty_document(xmlXPathCompExprPtr expression, xmlXPathContextPtr context)
 {
     context->doc = mem_check(xmlNewDoc(NULL));
     xmlXPathObjectPtr result = evaluate(expression, context, (xmlNode *)context->doc);
@@ -94,11 +94,30 @@ static bool check(xmlXPathContextPtr context, struct cursor *cursor)
         cursor->at += strnlen(cursor->at, (size_t)context->lastError.int1);
         return cursor_fail(cursor, "not valid XPath 1.0");
     }
-    bool ok = survives_trial(expression, context) ||
+    bool ok = runs_on_empty_document(expression, context) ||
               cursor_fail(cursor, "a function or an operator is given the wrong arguments");
     xmlXPathFreeCompExpr(expression);
     return ok;
 }
+
+/* Whether `rest` begins with a step to the children called tr, given what is `written` before it.
+ * After tbody the step needs no help. */
+static bool begins_row_step(struct str written, const char *rest)
+{
+    rest += str_starts(str_of(rest), "child::") ? strlen("child::") : 0;
+    if (strncmp(rest, "tr", 2) != 0 || strspn(rest, NAME_CHARACTERS) != 2) {
+        return false;
+    }
+    bool touches_name = strchr(NAME_CHARACTERS, written.ptr[written.len - 1]);
+    written = str_trim(written);
+    return !touches_name && !strchr("@:$", written.ptr[written.len - 1]) &&
+           !str_ends(written, "//") && !str_ends(written, "tbody/");
+}
+
+/* A table's rows are in a tbody even if the source has none, and table/tr is what one writes from
+ * such a source. These steps lead from an element to itself and to each tbody in it, where those
+ * have rows. XPath 1.0 allows no union within a path. */
+#define TO_PARENTS_OF_ROWS "*[self::tr or self::tbody]/descendant-or-self::tr[1]/../"
 
 /* The brackets keep libxml2 from its streaming matcher, which has limits of its own. */
 static xmlXPathCompExprPtr compile_without(xmlXPathContextPtr context, const char *text,
@@ -106,10 +125,20 @@ static xmlXPathCompExprPtr compile_without(xmlXPathContextPtr context, const cha
 {
     struct buf rewritten = {0};
     buf_add_char(&rewritten, '(');
-    for (const char *found; step && (found = strstr(text, step)); text = found + strlen(step) - 1) {
-        buf_add(&rewritten, (struct str){text, (size_t)(found - text)});
+    while (*text) {
+        const char *closing = strchr("'\"", *text) ? strchr(text + 1, *text) : NULL;
+        if (step && str_starts(str_of(text), step)) {
+            text += strlen(step) - 1;
+            continue;
+        }
+        if (strchr("tc", *text) && begins_row_step(buf_str(&rewritten), text)) {
+            buf_add_text(&rewritten, TO_PARENTS_OF_ROWS);
+        }
+        size_t len = closing ? (size_t)(closing - text) + 1 : 1;
+        buf_add(&rewritten, (struct str){text, len});
+        text += len;
     }
-    buf_printf(&rewritten, "%s)", text);
+    buf_add_char(&rewritten, ')');
     xmlXPathCompExprPtr expression = compile(context, buf_text(&rewritten));
     buf_clear(&rewritten);
     return expression;
@@ -172,11 +201,16 @@ static void deliver_scalar(xmlXPathObjectPtr result, struct match_sink sink)
 void xpath_selector_each(const struct xpath_selector *selector, struct evaluator *evaluator,
                          xmlNode *scope, struct match_sink sink)
 {
-    if (!evaluator_has_time(evaluator) || !evaluator_admits_xpath(evaluator)) {
+    if (!evaluator_has_time(evaluator) || !evaluator_prepare_xpath(evaluator)) {
         return;
     }
-    xmlXPathObjectPtr result = evaluate(selector->expression, evaluator->context, scope);
-    if (result && selector->without_tbody && !xmlXPathCastToBoolean(result)) {
+    /* Where a page has some tbody, only the lack of any node shows that another table has none. */
+    bool may_lack_tbody = selector->without_tbody && evaluator->has_tbody;
+    xmlXPathObjectPtr result = evaluate(
+        selector->without_tbody && !may_lack_tbody ? selector->without_tbody : selector->expression,
+        evaluator->context, scope);
+    if (result && may_lack_tbody && result->type == XPATH_NODESET &&
+        !xmlXPathCastToBoolean(result)) {
         xmlXPathFreeObject(result);
         result = evaluate(selector->without_tbody, evaluator->context, scope);
     }

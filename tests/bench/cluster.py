@@ -6,7 +6,7 @@ from fleet import Fleet
 from manuals import POSTGRESQL
 from servers import Nginx
 from topologies import Cluster
-from web import outcomes
+from scenarios.web import outcomes
 
 
 def traffic(node):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import harness  # noqa: F401
 
-from manual import MANUAL
+from scenarios.manual import MANUAL
 
 POSTGRESQL = MANUAL
 PYTHON = Path("/usr/share/doc/python3/html").resolve()

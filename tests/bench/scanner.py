@@ -8,4 +8,4 @@ from fleet import BUILD
 
 for name, root in {"PostgreSQL": POSTGRESQL, "Python": PYTHON}.items():
     print(f"scanner, {name} manual (target at least 1 GB/s):", flush=True)
-    subprocess.run([BUILD / "tests/bench/scanner_speed", *pages_of(root)], cwd=root, check=True)
+    subprocess.run([BUILD / "tests/tools/scanner_speed", *pages_of(root)], cwd=root, check=True)

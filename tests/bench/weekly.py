@@ -4,7 +4,7 @@ import argparse
 
 from harness import scratch
 
-from refresh import refresh
+from scenarios.refresh import refresh
 
 
 def main():

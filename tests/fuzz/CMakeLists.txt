@@ -1,10 +1,20 @@
-# One libFuzzer program for each fuzz_*.c.
+# libFuzzer programs, which tests/fuzz/run builds and runs. Each has seed inputs in corpus/NAME.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-file(GLOB sources CONFIGURE_DEPENDS fuzz_*.c)
-foreach(source ${sources})
-  get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE trawl_cli)
-  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
-endforeach()
+function(trawl_fuzzer name layer)
+  add_executable(fuzz_${name} fuzz_${name}.c)
+  target_link_libraries(fuzz_${name} PRIVATE ${layer})
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+trawl_fuzzer(coding trawl_core)
+trawl_fuzzer(content trawl_parser)
+trawl_fuzzer(job trawl_core)
+trawl_fuzzer(robots trawl_core)
+trawl_fuzzer(scanner trawl_parser)
+trawl_fuzzer(seed_file trawl_cli)
+trawl_fuzzer(selector trawl_parser)
+trawl_fuzzer(sitemap trawl_parser)
+trawl_fuzzer(traps trawl_parser)
+trawl_fuzzer(typed trawl_parser)
+trawl_fuzzer(url trawl_core)

@@ -1,7 +1,7 @@
 /* The input's first line is the Content-Encoding, and the rest is the body. */
 #include <stdlib.h>
 
-#include "common/core/coding.h"
+#include "common/core/http/coding.h"
 
 enum {
     MAX_BYTES = 100000

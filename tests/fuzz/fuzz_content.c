@@ -1,10 +1,10 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-#include "common/core/text.h"
+#include "common/core/base/text.h"
 #include "parser/content/content.h"
 #include "parser/content/metadata.h"
-#include "parser/dom.h"
+#include "parser/dom/dom.h"
 
 static void check_printable(struct buf *out)
 {
@@ -37,8 +37,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct buf text = {0};
     struct buf markdown = {0};
     struct buf json = {0};
-    content_write(doc, &base, &text, &markdown);
-    metadata_write(doc, &base, &json);
+    content_write(doc, &(struct content_options){.base = &base}, &text, &markdown);
+    static struct conventions_cache cache;
+    metadata_write(doc, &base, &cache, &json);
     check_printable(&text);
     check_printable(&markdown);
     check_json_line(&json);

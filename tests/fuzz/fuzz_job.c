@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "tests/unit/job_round_trip.h"
+#include "tests/unit/support/job_round_trip.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* The input's first line is a URL's target, and the rest is robots.txt. */
 #include <stdlib.h>
 
-#include "common/core/robots.h"
+#include "common/core/policy/robots.h"
 
 static void require(bool holds)
 {

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "cli/seed_file.h"
-#include "common/core/text.h"
+#include "cli/input/seed_file.h"
+#include "common/core/base/text.h"
 
 static void on_entry(void *ctx, const struct seed_entry *entry)
 {
@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     size_t last_line = 0;
     struct error err;
-    if (!seed_file_read((struct str){(const char *)data, size}, on_entry, &last_line, &err) &&
+    if (!seed_file_read((struct str){(const char *)data, size}, NULL, on_entry, &last_line, &err) &&
         last_line > 0) {
         abort();
     }

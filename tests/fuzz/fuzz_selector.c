@@ -1,8 +1,8 @@
 /* The first line is a selector. The rest is a page, read both as HTML and as JSON. */
 #include <jansson.h>
 
-#include "common/core/mem.h"
-#include "parser/dom.h"
+#include "common/core/base/mem.h"
+#include "parser/dom/dom.h"
 #include "parser/fields/fields.h"
 
 static void extract(struct fields *fields, const struct fields_page *page)

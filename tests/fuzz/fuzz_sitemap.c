@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "parser/sitemap.h"
+#include "parser/sitemap/sitemap.h"
 
 static void on_entry(void *ctx, const struct sitemap_entry *entry)
 {

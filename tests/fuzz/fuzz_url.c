@@ -1,9 +1,9 @@
 /* The input is a link, and after a NUL, if there is one, its base. */
 #include <stdlib.h>
 
-#include "common/core/domain.h"
-#include "common/core/mem.h"
-#include "common/core/url.h"
+#include "common/core/base/mem.h"
+#include "common/core/url/domain.h"
+#include "common/core/url/url.h"
 
 static const char *const ENCODINGS[] = {NULL, "WINDOWS-1252", "CP932", "ISO-2022-JP"};
 

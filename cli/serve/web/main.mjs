@@ -118,4 +118,15 @@ byId("login").addEventListener("submit", (event) => {
   poll();
 });
 
+// `trawl crawl --listen` prints a URL with the token in its fragment, which no request carries.
+function takeTokenFromUrl() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (token) {
+    sessionStorage.setItem("token", token);
+    history.replaceState(null, "", location.pathname);
+  }
+}
+
+addEventListener("hashchange", takeTokenFromUrl);
+takeTokenFromUrl();
 poll();

@@ -1,0 +1,94 @@
+#include "common/core/base/str.h"
+
+#include "common/core/base/mem.h"
+
+bool str_ends(struct str s, const char *suffix)
+{
+    size_t len = strlen(suffix);
+    return s.len >= len && str_is(str_skip(s, s.len - len), suffix);
+}
+
+bool str_equal_nocase(struct str a, struct str b)
+{
+    if (a.len != b.len) {
+        return false;
+    }
+    for (size_t i = 0; i < a.len; i++) {
+        if (ascii_lower(a.ptr[i]) != ascii_lower(b.ptr[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool str_is_nocase(struct str s, const char *text)
+{
+    return str_equal_nocase(s, str_of(text));
+}
+
+bool str_starts_nocase(struct str s, const char *prefix)
+{
+    return str_is_nocase(str_head(s, strlen(prefix)), prefix);
+}
+
+bool str_contains_nocase(struct str s, const char *part)
+{
+    for (; s.len > 0; s = str_skip(s, 1)) {
+        if (str_starts_nocase(s, part)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t str_find(struct str s, char c)
+{
+    const char *found = s.len ? memchr(s.ptr, c, s.len) : NULL;
+    return found ? (size_t)(found - s.ptr) : s.len;
+}
+
+struct str str_trim(struct str s)
+{
+    while (s.len && ascii_is_space(s.ptr[0])) {
+        s = str_skip(s, 1);
+    }
+    while (s.len && ascii_is_space(s.ptr[s.len - 1])) {
+        s.len--;
+    }
+    return s;
+}
+
+struct str str_cut(struct str *rest, char separator)
+{
+    size_t at = str_find(*rest, separator);
+    struct str head = str_head(*rest, at);
+    *rest = at < rest->len ? str_skip(*rest, at + 1) : STR_NONE;
+    return head;
+}
+
+bool str_to_int(struct str s, int64_t *value)
+{
+    bool negative = str_starts(s, "-");
+    int64_t sum = 0;
+    s = str_skip(s, negative);
+    for (size_t i = 0; i < s.len; i++) {
+        int digit = s.ptr[i] - '0';
+        if (!ascii_is_digit(s.ptr[i]) || __builtin_mul_overflow(sum, 10, &sum) ||
+            __builtin_add_overflow(sum, negative ? -digit : digit, &sum)) {
+            return false;
+        }
+    }
+    *value = sum;
+    return s.len > 0;
+}
+
+char *str_dup(struct str s)
+{
+    if (!s.ptr) {
+        return NULL;
+    }
+    char *copy = mem_resize(NULL, s.len + 1, 1);
+    memcpy(copy, s.ptr, s.len);
+    copy[s.len] = '\0';
+    return copy;
+}

@@ -1,0 +1,195 @@
+#include "common/core/job/stage_job.h"
+
+#include "common/core/base/json_text.h"
+#include "common/core/base/mem.h"
+#include "common/core/job/identity.h"
+#include "common/core/job/stage_job_migrate.h"
+
+enum {
+    USUAL_BYTES = 700, /* beside the record's values */
+    MOST_QUOTED_BYTES = 4096
+};
+
+void stage_job_init(struct stage_job *stage_job)
+{
+    *stage_job = (struct stage_job){0};
+    job_init(&stage_job->job);
+}
+
+void stage_job_clear(struct stage_job *stage_job)
+{
+    job_clear(&stage_job->job);
+    record_clear(&stage_job->record);
+    free(stage_job->capture);
+    free(stage_job->address);
+    free(stage_job->sitemaps);
+    buf_clear(&stage_job->links);
+    stage_job_init(stage_job);
+}
+
+static void put_job(struct buf *out, const char *key, const struct job *job)
+{
+    json_text_put(out, key, STR("{"));
+    job_write(job, out);
+    buf_add_char(out, '}');
+}
+
+static void put_unless_zero(struct buf *out, const char *key, int64_t value)
+{
+    if (value) {
+        json_text_put_int(out, key, value);
+    }
+}
+
+void stage_job_write(const struct stage_job *stage_job, struct buf *out)
+{
+    buf_reserve(out, stage_job->record.values.len + USUAL_BYTES);
+    buf_add_char(out, '{');
+    json_text_put_int(out, "v", STAGE_JOB_VERSION);
+    json_text_put_int(out, "seq", stage_job->lease_id);
+    if (stage_job->capture) {
+        json_text_put_string(out, "capture", str_of(stage_job->capture));
+        json_text_put_int(out, "capture_bytes", stage_job->capture_bytes);
+        json_text_put_int(out, "request_bytes", stage_job->request_bytes);
+        json_text_put_int(out, "head_bytes", stage_job->head_bytes);
+        json_text_put(out, "cut", stage_job->is_cut ? STR("true") : STR_NONE);
+        json_text_put_string(out, "address", str_of(stage_job->address));
+    }
+    json_text_put(out, "sitemaps", str_of(stage_job->sitemaps));
+    json_text_put(out, "complete", stage_job->is_complete ? STR("true") : STR_NONE);
+    put_unless_zero(out, "crawl_delay", stage_job->crawl_delay_ms);
+    put_unless_zero(out, "row", stage_job->record.row);
+    put_unless_zero(out, "kept", stage_job->record.kept >> RECORD_FIRST_EXTRA);
+    put_job(out, "job", &stage_job->job);
+    json_text_key(out, "record");
+    struct record lean = stage_job->record;
+    lean.present &= ~(RECORD_BIT(RECORD_URL) | RECORD_BIT(RECORD_PARENT)); /* the job has them */
+    record_write_sparse(&lean, out);
+    if (stage_job->links.len) {
+        json_text_put(out, "links", STR("["));
+        buf_add(out, buf_str(&stage_job->links));
+        buf_add_char(out, ']');
+    }
+    buf_add_char(out, '}');
+}
+
+static int64_t *number_field(struct stage_job *stage_job, struct str key)
+{
+    return str_is(key, "seq")             ? &stage_job->lease_id
+           : str_is(key, "crawl_delay")   ? &stage_job->crawl_delay_ms
+           : str_is(key, "row")           ? &stage_job->record.row
+           : str_is(key, "capture_bytes") ? &stage_job->capture_bytes
+           : str_is(key, "request_bytes") ? &stage_job->request_bytes
+           : str_is(key, "head_bytes")    ? &stage_job->head_bytes
+                                          : NULL;
+}
+
+static void read_member(struct stage_job *stage_job, struct str key, struct str value)
+{
+    int64_t *number = number_field(stage_job, key);
+    if (number) {
+        *number = json_text_int(value);
+    } else if (str_is(key, "record")) {
+        record_read(&stage_job->record, value);
+    } else if (str_is(key, "kept")) {
+        stage_job->record.kept = record_kept_bits(json_text_int(value));
+    } else if (str_is(key, "continued")) {
+        stage_job->continued = true;
+    } else if (str_is(key, "complete")) {
+        stage_job->is_complete = true;
+    } else if (str_is(key, "cut")) {
+        stage_job->is_cut = true;
+    } else if (str_is(key, "capture") && !stage_job->capture) {
+        stage_job->capture = json_text_dup(value);
+    } else if (str_is(key, "address") && !stage_job->address) {
+        stage_job->address = json_text_dup(value);
+    } else if (str_is(key, "sitemaps") && !stage_job->sitemaps) {
+        stage_job->sitemaps = str_dup(value);
+    } else if (str_is(key, "links") && value.len > 2 && !stage_job->links.len) {
+        buf_add(&stage_job->links, str_head(str_skip(value, 1), value.len - 2));
+    }
+}
+
+static bool read_present_version(struct stage_job *stage_job, struct str json, struct error *err)
+{
+    bool has_job = false;
+    for (struct str key, value; json_text_member(&json, &key, &value);) {
+        if (str_is(key, "job")) {
+            has_job = job_read(&stage_job->job, value);
+        } else {
+            read_member(stage_job, key, value);
+        }
+    }
+    if (!has_job || !record_get(&stage_job->record, RECORD_FETCHED_AT).ptr) {
+        return error_set(err, "it lacks a job or a record");
+    }
+    record_set(&stage_job->record, RECORD_URL, url_href(&stage_job->job.url));
+    record_set_text(&stage_job->record, RECORD_PARENT, stage_job->job.parent);
+    return true;
+}
+
+bool stage_job_read(struct stage_job *stage_job, struct str json, struct error *err)
+{
+    int64_t version = json_text_int(json_text_get(json, "v"));
+    if (version == STAGE_JOB_VERSION) {
+        return read_present_version(stage_job, json, err);
+    }
+    struct buf migrated = {0};
+    stage_job->lease_id = json_text_int(json_text_get(json, "seq"));
+    bool ok = stage_job_migrate(json, version, &migrated, err) &&
+              read_present_version(stage_job, buf_str(&migrated), err);
+    buf_clear(&migrated);
+    return ok;
+}
+
+struct capture stage_job_capture(const struct stage_job *stage_job, struct str bytes)
+{
+    struct str response = str_skip(bytes, (size_t)stage_job->request_bytes);
+    return (struct capture){
+        .request = str_head(bytes, (size_t)stage_job->request_bytes),
+        .head = str_head(response, (size_t)stage_job->head_bytes),
+        .body = str_skip(response, (size_t)stage_job->head_bytes),
+    };
+}
+
+void stage_job_begin_record(const struct job *job, int64_t round, struct record *record)
+{
+    record_reset(record);
+    record->row = identity_row(job);
+    record_set(record, RECORD_URL, job->url.text.len ? url_href(&job->url) : STR_NONE);
+    record_set_text(record, RECORD_METHOD, job_method(job));
+    record_set_int(record, RECORD_ROUND, round);
+    record_set_int(record, RECORD_DEPTH, job->depth);
+    record_set_text(record, RECORD_PARENT, job->parent);
+    record_set_int(record, RECORD_ATTEMPTS, job->attempts);
+    record_set(record, RECORD_ID, job->spec.id);
+    record_set(record, RECORD_META, job->spec.meta);
+}
+
+void stage_job_fail(struct stage_job *stage_job, const char *outcome, const char *error,
+                    const char *detail)
+{
+    record_set_text(&stage_job->record, RECORD_OUTCOME, outcome);
+    record_set_text(&stage_job->record, RECORD_ERROR, error);
+    record_set_text(&stage_job->record, RECORD_ERROR_DETAIL, detail);
+}
+
+void stage_job_write_dead(const struct job *job, struct str given, const struct record *record,
+                          struct buf *out)
+{
+    buf_add_char(out, '{');
+    if (job->given) {
+        json_text_put(out, "job", str_of(job->given));
+    } else if (given.ptr) {
+        json_text_put_string(
+            out, "job", given.len > SPEC_MAX_BYTES ? str_head(given, MOST_QUOTED_BYTES) : given);
+    } else {
+        json_text_put_string(out, "job", url_href(&job->url));
+    }
+    json_text_put_string(out, "error", record_get(record, RECORD_ERROR));
+    json_text_put_string(out, "error_detail", record_get(record, RECORD_ERROR_DETAIL));
+    if (!str_is(record_get(record, RECORD_ERROR), "invalid_job")) {
+        put_job(out, "retry", job);
+    }
+    buf_add_char(out, '}');
+}

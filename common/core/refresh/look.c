@@ -1,0 +1,47 @@
+#include "common/core/refresh/look.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#define SIZE_BITS INT64_C(0xFF)
+#define CONTENT_BITS (INT64_C(0xFFFF) << 8)
+#define TITLE_BITS (INT64_C(0xFFFF) << 24)
+
+enum {
+    LEVEL_SHIFT = 40,
+    STEPS_IN_A_DOUBLING = 8
+};
+
+int64_t look_of(const struct record *record, int64_t content_digest, int64_t level)
+{
+    struct str title = record_get(record, RECORD_TITLE);
+    double size = log2((double)record_get_int(record, RECORD_BYTES) + 1) * STEPS_IN_A_DOUBLING;
+    return level << LEVEL_SHIFT | (int64_t)(XXH3_64bits(title.ptr, title.len) & TITLE_BITS) |
+           (content_digest & CONTENT_BITS) | ((int64_t)size & SIZE_BITS);
+}
+
+int64_t look_level(int64_t look)
+{
+    return look >> LEVEL_SHIFT;
+}
+
+bool look_has_trait(int64_t look, int64_t trait)
+{
+    return look_level(look) >= LOOK_VALUES && (look_level(look) - LOOK_VALUES) & trait;
+}
+
+bool look_has_other_title(int64_t was, int64_t is)
+{
+    return (was ^ is) & TITLE_BITS;
+}
+
+bool look_has_other_content(int64_t was, int64_t is)
+{
+    return !(was & CONTENT_BITS) || (was ^ is) & CONTENT_BITS;
+}
+
+bool look_has_other_size(int64_t was, int64_t is)
+{
+    return llabs((was & SIZE_BITS) - (is & SIZE_BITS)) >= 2;
+}

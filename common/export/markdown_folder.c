@@ -1,0 +1,175 @@
+#include "common/export/markdown_folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <openssl/sha.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/core/base/json_text.h"
+#include "common/core/base/mem.h"
+#include "common/core/refresh/refresh_state.h"
+#include "common/io/folder.h"
+
+enum {
+    NAME_MAX_BYTES = 100,
+    FOLDERS_MAX = 16,
+    DIGEST_BYTES = 8
+};
+
+/* Appends `part` as a safe name. Returns whether that name can mean nothing else, on a file system
+ * that ignores letter case too. */
+static bool add_name(struct buf *path, struct str part)
+{
+    bool exact = part.len > 0 && part.len <= NAME_MAX_BYTES;
+    part = part.len ? str_head(part, NAME_MAX_BYTES) : STR("_");
+    for (size_t i = 0; i < part.len; i++) {
+        char c = part.ptr[i];
+        /* A folder named x.md would be in the way of the page x. */
+        bool plain_dot = c == '.' && !str_is_nocase(str_skip(part, i), ".md");
+        bool safe = ascii_is_alpha(c) || ascii_is_digit(c) || c == '_' ||
+                    (i > 0 && (c == '-' || plain_dot));
+        buf_add_char(path, (char)(safe ? c : '_'));
+        exact = exact && safe && c == ascii_lower(c);
+    }
+    return exact;
+}
+
+static bool add_origin(struct buf *path, const struct url *url)
+{
+    bool exact = add_name(path, url_host(url));
+    if (!url->https || url->port != 443) {
+        buf_printf(path, "+%u%s", url->port, url->https ? "s" : "");
+    }
+    return exact && !url_userinfo(url).ptr;
+}
+
+/* Where the path alone is ambiguous, a digest settles it. No exact name has a '~'. */
+static void add_digest(struct buf *path, const struct url *url, int64_t row)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    char *key = mem_printf("%" PRId64 " %.*s", row, STR_ARG(url_href(url)));
+    SHA256((const unsigned char *)key, strlen(key), digest);
+    free(key);
+    buf_add_char(path, '~');
+    for (size_t i = 0; i < DIGEST_BYTES; i++) {
+        buf_printf(path, "%02x", digest[i]);
+    }
+}
+
+void markdown_folder_path(struct buf *path, const struct url *url, int64_t row)
+{
+    bool exact = add_origin(path, url) && row == 0 && !url_query(url).ptr;
+    struct str rest = str_skip(url_path(url), 1);
+    for (int depth = 0; depth < FOLDERS_MAX && str_find(rest, '/') < rest.len; depth++) {
+        buf_add_char(path, '/');
+        exact &= add_name(path, str_cut(&rest, '/'));
+    }
+    buf_add_char(path, '/');
+    exact &= add_name(path, rest.len ? rest : STR("index")) && !str_is(rest, "index");
+    if (!exact) {
+        add_digest(path, url, row);
+    }
+    buf_add_text(path, ".md");
+}
+
+struct pages {
+    int folder_fd;
+    struct url url;
+    struct buf path, text;
+    int64_t count;
+    int failure; /* an errno */
+};
+
+/* Makes and opens the folder that `*path` lies in, following no link, and leaves the file's name
+ * in `*path`. Returns -1 on failure. */
+static int open_parent(int root, const char **path)
+{
+    int folder = dup(root);
+    for (const char *slash; folder >= 0 && (slash = strchr(*path, '/')); *path = slash + 1) {
+        char *name = str_dup((struct str){*path, (size_t)(slash - *path)});
+        int inner = mkdirat(folder, name, ACCESSPERMS) == 0 || errno == EEXIST
+                        ? openat(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+                        : -1;
+        free(name);
+        close(folder);
+        folder = inner;
+    }
+    return folder;
+}
+
+static bool save_page(const struct pages *pages)
+{
+    const char *name = buf_text(&pages->path);
+    int folder = open_parent(pages->folder_fd, &name);
+    if (folder < 0) {
+        return false;
+    }
+    bool ok = folder_replace(folder, name, buf_str(&pages->text), FOLDER_CACHED);
+    close(folder);
+    return ok;
+}
+
+/* The front matter is YAML, in which a JSON string is a string. */
+static void compose_page(struct buf *text, const struct record *record)
+{
+    struct str markdown = record_get(record, RECORD_MARKDOWN);
+    buf_add_text(text, "---\nurl: ");
+    record_write_value(record, RECORD_URL, text);
+    buf_add_text(text, "\ntitle: ");
+    json_text_string(text, record_get(record, RECORD_TITLE));
+    buf_add_text(text, "\n---\n\n");
+    buf_add(text, markdown);
+    buf_add_text(text, str_ends(markdown, "\n") ? "" : "\n");
+}
+
+static bool is_side_page(const struct record *record)
+{
+    struct refresh_state state;
+    refresh_state_read(&state, record);
+    bool is_one = state.flags & JOB_SIDE_PAGE;
+    refresh_state_clear(&state);
+    return is_one;
+}
+
+static bool on_page(void *ctx, const struct record *record, int64_t cursor __attribute__((unused)))
+{
+    struct pages *pages = ctx;
+    if (record_get_int(record, RECORD_STATUS) / 100 != 2 ||
+        !record_get(record, RECORD_MARKDOWN).ptr || record_get(record, RECORD_DUPLICATE_OF).ptr ||
+        is_side_page(record) || !url_parse(&pages->url, record_get(record, RECORD_URL), NULL)) {
+        return true;
+    }
+    buf_truncate(&pages->path, 0);
+    buf_truncate(&pages->text, 0);
+    markdown_folder_path(&pages->path, &pages->url, record->row);
+    compose_page(&pages->text, record);
+    pages->failure = save_page(pages) ? 0 : errno;
+    pages->count += !pages->failure;
+    return !pages->failure;
+}
+
+bool markdown_folder_write(struct store *store, const struct export_request *request,
+                           int64_t *written, struct error *err)
+{
+    if (request->columns || strcmp(request->path, "-") == 0) {
+        return error_set(err, "Markdown goes into a folder and has no columns; use CSV or JSON");
+    }
+    struct pages pages = {.folder_fd = folder_open(request->path, err)};
+    if (pages.folder_fd < 0) {
+        return false;
+    }
+    bool ok = store_read(store, &request->filter, on_page, &pages, err);
+    if (pages.failure) {
+        ok = error_set(err, "write %s in %s: %s%s", buf_text(&pages.path), request->path,
+                       strerror(pages.failure),
+                       pages.failure == ENOTDIR ? "; a file or a link is in the way" : "");
+    }
+    *written = pages.count;
+    close(pages.folder_fd);
+    url_clear(&pages.url);
+    buf_clear(&pages.path);
+    buf_clear(&pages.text);
+    return ok;
+}

@@ -1,0 +1,87 @@
+-- The record of each kind of link, and of each parameter. While it is junk its links are put off,
+-- but for a sample that thins out. A good sample has the store offer them again.
+--
+-- A stored format. A record is packed by these names, and by those of kinds.lua and parameters.lua:
+--
+--   path             of all its pages so far; or "-" if they have had several
+--   reason           while it is junk, that under which the store remembers its links
+--   skipped, round   how many links it has turned away in that round, with the samples
+--
+-- A reason is "trap", the letter, the site, the name, the path, how many pages showed it to be
+-- junk, and the last of those. cli/report/learned.c puts that into words.
+local call = require("call")
+local crawl = require("crawl")
+local cluster = require("cluster")
+local recent = require("recent")
+local site = require("site")
+local walks = require("walks")
+
+local FIRST_SAMPLE = 8
+local LONGEST_TARGET = 120
+local MOST_WALKS = 8
+
+local records = recent.new("kinds", 20000)
+local junk = {}
+local opened
+
+call.on_begin(function()
+  opened = nil
+end)
+
+-- The record has its `id` until it is stored. `kind` is a letter and a name.
+function junk.get(site_name, kind)
+  local id = string.sub(kind, 1, 1) .. " " .. site_name .. " " .. string.sub(kind, 2)
+  opened = opened or {}
+  if not opened[id] then
+    local packed = records.get(id)
+    opened[id] = packed and cmsgpack.unpack(packed) or {}
+    opened[id].id = id
+  end
+  return opened[id]
+end
+
+function junk.save(record)
+  local id = record.id
+  record.id = nil
+  records.set(id, cmsgpack.pack(record))
+  record.id = id
+end
+
+function junk.note_path(record, target)
+  local path = string.sub(string.match(target, "^[^?;]*"), 1, LONGEST_TARGET)
+  record.path = (record.path or path) == path and path or "-"
+end
+
+function junk.reason(id, path, pages, target)
+  return string.format("trap %s %s %d %s", id, path, pages, string.sub(target, 1, LONGEST_TARGET))
+end
+
+-- `step` is the step `study` of the last of the `pages` that show it.
+function junk.declare(record, pages, step)
+  record.reason = record.reason or junk.reason(record.id, record.path, pages, step.target)
+  site.get(step.site).has_traps = true
+end
+
+-- Runs at the hub. The filter is the start of the links' reasons, or "" for all that are put off.
+function cluster.handlers.offer_again(filter)
+  walks.add("links", #(crawl.state.walks or {}) < MOST_WALKS and filter or "")
+  walks.await_pipeline()
+end
+
+function junk.take_back(record)
+  if record.reason and record.skipped then
+    cluster.send_to_hub("offer_again", "trap " .. record.id .. " ")
+  end
+  record.reason, record.skipped = nil, nil
+end
+
+-- For a link that the record would put off. Returns the reason, or nil if the link is a sample.
+function junk.skip(record)
+  local round = crawl.state.round.number
+  record.skipped, record.round = (record.round == round and record.skipped or 0) + 1, round
+  junk.save(record)
+  local is_sample = record.skipped >= FIRST_SAMPLE and math.frexp(record.skipped) == 0.5
+  return not is_sample and record.reason or nil
+end
+
+return junk

@@ -1,0 +1,167 @@
+-- Learns which parameters make no difference, by comparing the pages whose URLs differ in nothing
+-- else. A parameter is a part of the query, a ";name=value" in the path, or a folder that may be a
+-- token. Of the URLs with one base, which is a URL without such parameters, one is fetched as it is
+-- written, since the site may insist on them.
+--
+-- A stored format. The table `marks` has for each base verdict.digests() of its first page,
+-- and then "b" if that URL is the base itself, "s" once another was the same, or "d" once another
+-- has differed. A parameter has a record for its folder and one for its site, with these fields
+-- beside those of junk.lua:
+--
+--   same, differs   how many pages were like their base's first, and how many were not
+--   bases           how many bases had such a like page; one that was fetched itself counts twice
+--   values          the first few values that made no difference
+--   is_loose        some pages were only nearly the same, though their value was no token
+local seen = require("seen")
+local verdict = require("verdict")
+local junk = require("junk")
+
+local MOST_PARAMETERS = 8
+local LONGEST_NAME = 60
+local STATE_AT = 25 -- in a base's mark
+local LEAST_VALUES, LEAST_LOOSE_VALUES = 3, 24 -- a size or a tab has few values, and a counter many
+local LEAST_BASES = { folder = 2, site = 5 }
+local SAME_FOR_EACH_DIFFERING = 10 -- of a token, since a page may also change between two visits
+
+-- A series may have one page in many places, and more in the next.
+local PAGERS = { p = true, pg = true, start = true, offset = true, ofs = true, skip = true,
+  seite = true }
+
+local marks = verdict.marks
+local parameters = {}
+
+-- Returns the target's parameters, each with its `name`, and `from` and `to` with its separator.
+local function find_all(target)
+  local found, query_at = {}, string.find(target, "?", 1, true) or #target + 1
+  local function add(name, from, to)
+    if #found < MOST_PARAMETERS and #name <= LONGEST_NAME and not PAGERS[name]
+      and not string.find(string.lower(name), "pag", 1, true) then
+      found[#found + 1] = { name = name, from = from, to = to - 1 }
+    end
+  end
+  local path, before = string.sub(target, 1, query_at - 1), ""
+  for from, segment, to, after in string.gmatch(path, "()/([^/;]*)()[^/]*()") do
+    if #segment >= 8 and after <= #path and string.find(segment, "%d") then
+      add(before .. "/", from, to)
+    end
+    before = segment
+  end
+  for from, name, to in string.gmatch(path, "();([^/;=]*)=[^/;]*()") do
+    add(name, from, to)
+  end
+  for from, name, to in string.gmatch(string.sub(target, query_at), "()[?&;]([^&;=]*)[^&;]*()") do
+    add(name, from + query_at - 1, to + query_at - 1)
+  end
+  return found
+end
+
+local function base_of(place, target, left_out)
+  table.sort(left_out, function(a, b) return a.from > b.from end)
+  for _, each in ipairs(left_out) do
+    target = string.sub(target, 1, each.from - 1) .. string.sub(target, each.to + 1)
+  end
+  return string.sub(redis.sha1hex(place .. string.gsub(target, "[?;]", "&")), 1, 13)
+end
+
+-- Returns the records for the target's first folder, and for the site.
+local function records_of(site_name, target, name)
+  local folder = string.match(target, "^/[^/?;]*/") or string.match(target, "^[^?;]*")
+  return junk.get(site_name, "x" .. string.sub(folder, 1, LONGEST_NAME) .. "?" .. name),
+    junk.get(site_name, "x*?" .. name)
+end
+
+local function note_same(record, value, bases)
+  record.same, record.bases = (record.same or 0) + 1, (record.bases or 0) + bases
+  record.values = record.values or {}
+  local digest, count = string.sub(redis.sha1hex(value), 1, 4), 0
+  for _ in pairs(record.values) do
+    count = count + 1
+  end
+  if count < LEAST_LOOSE_VALUES and not record.values[digest] then
+    record.values[digest], count = true, count + 1
+  end
+  return count >= (record.is_loose and LEAST_LOOSE_VALUES or LEAST_VALUES)
+end
+
+local function note(record, least_bases, step, finding)
+  junk.note_path(record, step.target)
+  record.differs = (record.differs or 0) + (finding.is_same and 0 or 1)
+  record.is_loose = record.is_loose or finding.is_loose or nil
+  local has_values = finding.is_same and note_same(record, finding.value, finding.bases)
+  local is_steady = record.differs == 0
+    or ((finding.is_token or record.is_loose)
+      and (record.same or 0) >= SAME_FOR_EACH_DIFFERING * record.differs)
+  if not is_steady or (record.reason and not finding.is_same) then
+    junk.take_back(record)
+  elseif has_values and record.bases >= least_bases then
+    junk.declare(record, record.same, step)
+  end
+  junk.save(record)
+end
+
+local function compare(step, page, each, base, first)
+  local text, url, core = verdict.digests(step)
+  local value, state = string.sub(step.target, each.from + 1, each.to), string.sub(first, STATE_AT)
+  local is_token = string.find(step.tokens, " " .. value .. " ", 1, true) ~= nil
+  local is_copy, is_near = string.sub(first, 1, 8) == text, string.sub(first, 17, 24) == core
+  local is_same = is_copy or (is_near and (is_token or page.verdict ~= "new"))
+    or (is_token and page.verdict ~= "new" and page.verdict ~= "faint")
+  if string.sub(first, 9, 16) == url then
+    return
+  end
+  local finding = { value = value, is_token = is_token, is_same = is_same,
+    is_loose = is_same and not is_copy and not is_token,
+    bases = state == "b" and 2 or state == "" and 1 or 0 }
+  marks.set(base, string.sub(first, 1, STATE_AT - 1) .. (is_same and state ~= "d" and "s" or "d"))
+  local in_folder, in_site = records_of(step.site, step.target, each.name)
+  note(in_folder, LEAST_BASES.folder, step, finding)
+  note(in_site, LEAST_BASES.site, step, finding)
+end
+
+-- Learns from a page that is studied for the first time.
+function parameters.learn(step, page)
+  local place, own = step.site .. step.origin, table.concat({ verdict.digests(step) })
+  for _, each in ipairs(find_all(step.target)) do
+    local base = base_of(place, step.target, { each })
+    local first = marks.get(base)
+    if first then
+      compare(step, page, each, base, first)
+    else
+      marks.set(base, own)
+    end
+  end
+  local base = base_of(place, step.target, {})
+  marks.set(base, marks.get(base) or own .. "b")
+end
+
+-- The seen set has the bases for which a link was admitted, since it forgets none. It also has the
+-- link that was, in case that is put off for its kind and offered again.
+local function take_base(base, target)
+  local taken = string.format("%.0f", tonumber(base, 16))
+  local by = string.format("%.0f", tonumber(string.sub(redis.sha1hex(base .. target), 1, 13), 16))
+  if seen.has(taken) then
+    return seen.has(by)
+  end
+  seen.add(taken, true)
+  seen.add(by)
+  return true
+end
+
+-- Returns the record of a parameter by which the target only repeats another, or nil. With `takes`
+-- the target stands for its base from now on, if none does yet.
+function parameters.find_idle(site_name, origin, target, takes)
+  local place, idle, found = site_name .. origin, {}, nil
+  for _, each in ipairs(find_all(target)) do
+    local in_folder, in_site = records_of(site_name, target, each.name)
+    local record = in_site.reason and in_site or in_folder.reason and in_folder
+    local first = record and marks.get(base_of(place, target, { each }))
+    if first and string.sub(first, STATE_AT) ~= "d" then
+      return record
+    elseif record and not first then
+      idle[#idle + 1], found = each, record
+    end
+  end
+  return takes and found and not take_base(base_of(place, target, idle), target) and found or nil
+end
+
+return parameters

@@ -1,0 +1,136 @@
+-- Puts off the links that lead into a trap. A parser studies a page that may be part of one, which
+-- gives a verdict on it (verdict.lua). That teaches what its kind of link yields (kinds.lua) and
+-- which of its parameters matter (parameters.lua). A link is judged when it is found, and again
+-- when its turn comes, since many are admitted before anything is known.
+--
+-- A stored format. A site's `has_traps` says that its queues may have links of a kind that is junk,
+-- and `has_doubts` that they have links which may come to be put off.
+local call = require("call")
+local crawl = require("crawl")
+local seen = require("seen")
+local site = require("site")
+local entry = require("entry")
+local verdict = require("verdict")
+local junk = require("junk")
+local kinds = require("kinds")
+local parameters = require("parameters")
+local capped = require("capped")
+
+local traps = {}
+local last_page
+
+call.on_begin(function()
+  last_page = nil
+end)
+
+-- `step` is a step `study`.
+function traps.study(step)
+  local found, is_known = verdict.judge(step, kinds.short_lines_of(step.kind))
+  local has_new_links = step.has_new_links and found == "new"
+  local page = { kind = step.kind, verdict = found, has_new_links = has_new_links,
+    names_month = step.names_month, is_hidden = step.is_side_page and not has_new_links }
+  if not is_known then
+    parameters.learn(step, page)
+  end
+  if step.kind and not is_known then
+    kinds.learn(step, page)
+  end
+  last_page = page
+end
+
+-- Sets the `page`, `cap` and `is_vouched` of a link's job. `doubt` is nil for most links, and "m"
+-- for one in a sitemap. Otherwise it is "s" if its page was studied, or else "-", and then the word
+-- of any cap that stops it.
+function traps.hear_doubt(job, doubt)
+  local how = doubt and string.sub(doubt, 1, 1)
+  job.page, job.is_vouched = how == "s" and last_page or nil, how == "m" or nil
+  job.cap = doubt and #doubt > 1 and string.sub(doubt, 2) or nil
+  job.has_doubt = doubt and true
+end
+
+-- The seen set has this for a link that is not to be put off after all.
+local function voucher_of(fingerprint)
+  return string.sub(fingerprint, 1, -2)
+end
+
+-- For a job that is turned away as seen. If it comes by a better way than the link that waits, that
+-- link is fetched whatever its kind turns out to be.
+function traps.note_repeat(job)
+  local kind = entry.kind(job.entry)
+  local is_better = job.source ~= "link" or job.is_vouched
+    or (not kind and not job.was_put_off)
+    or (job.page and job.page.verdict == "new" and kind and string.find(kind, "^[sti]"))
+  if is_better and job.fingerprint and site.get(job.site).has_doubts then
+    seen.add(voucher_of(job.fingerprint))
+  end
+end
+
+local function find_junk(site_name, text, kind, takes)
+  local record = kinds.may_be_junk(kind) and junk.get(site_name, kind)
+  return record and record.reason and record
+    or parameters.find_idle(site_name, entry.origin(text), entry.target(text), takes)
+end
+
+-- Returns the reason for a link that `cap` stops. It is junk if its page has shown that.
+function traps.stop(job, cap)
+  local page, kind = job.page, entry.kind(job.entry) or ""
+  local is_empty = page and page.kind and (page.verdict == "empty" or page.verdict == "copy")
+  if (crawl.limits.lowered or {})[cap] then
+    return cap
+  elseif is_empty and (cap ~= "series" or page.verdict == "copy" or kinds.may_be_junk(kind)) then
+    return junk.reason("c " .. job.site .. " " .. cap, "-", 1, "-")
+  end
+  capped.add(job.fingerprint, cap)
+  return cap
+end
+
+-- Variants wait for the site's plain pages, so that they are judged against all that those have.
+-- One in a hundred does not, so that a large site's are soon learned.
+local function priority_of(job, kind)
+  if not kinds.can_wait(job.site, kind) or string.find(job.fingerprint, "00$") then
+    return 0
+  end
+  return job.page and kinds.is_variant(job.page.kind) and -2 or -1
+end
+
+-- A star before a slash stands for a token, among other things.
+local function may_be_put_off(kind, target)
+  return kinds.may_be_junk(kind) or string.find(target, "[?;]") ~= nil
+    or string.find(kind, "*/", 1, true) ~= nil
+end
+
+-- Returns why a link that has not been seen is to be put off, or nil. It may change the job's entry
+-- and priority.
+function traps.judge(job)
+  local page, kind = job.page, entry.kind(job.entry)
+  if page and page.verdict == "new" then
+    job.entry, job.cap = entry.without_series(job.entry), job.cap ~= "series" and job.cap or nil
+  end
+  if not kind or not site.settings(job.site).learns then
+    return job.cap and traps.stop(job, job.cap)
+  end
+  kind = page and kinds.refine(job.site, kind, page, entry.series(job.entry)) or kind
+  local s, record = site.get(job.site), not job.cap and find_junk(job.site, job.entry, kind, true)
+  local reason = record and junk.skip(record)
+  local may_go = not record and may_be_put_off(kind, entry.target(job.entry))
+  job.entry = entry.with_kind(job.entry, kind, may_go and job.fingerprint)
+  job.priority = record and 0 or priority_of(job, kind)
+  s.has_traps = s.has_traps or record and true or nil
+  s.has_doubts = s.has_doubts or may_go or nil
+  return job.cap and traps.stop(job, job.cap) or reason or nil
+end
+
+-- For a site's next entry. Returns why it is to be put off after all, and its fingerprint; or nil.
+-- For a sample it returns false and the entry to lease in its place.
+function traps.judge_again(s, text)
+  local fingerprint = entry.fingerprint(text)
+  local record = fingerprint and site.settings(s.name).learns
+    and find_junk(s.name, text, entry.kind(text))
+  if not record or seen.has(voucher_of(fingerprint)) then
+    return nil
+  end
+  local reason = junk.skip(record)
+  return reason or false, reason and fingerprint or (string.gsub(text, " n%S+", "", 1))
+end
+
+return traps

@@ -1,0 +1,109 @@
+#include "common/queue/stage/claim.h"
+
+#include "common/core/base/mem.h"
+
+void claim_read(struct claim *claim, const struct stage_turn_reply *turn)
+{
+    claim->is_fatal = str_is(turn->kind, "fatal");
+    claim->is_again = claim->is_fatal || str_is(turn->kind, "again");
+    claim->count = reply_count(turn->entries);
+    claim->jobs = mem_resize(claim->jobs, claim->count + 1, sizeof *claim->jobs);
+    for (size_t i = 0; i < claim->count; i++) {
+        claim->jobs[i] =
+            (struct claimed_job){.entry = stage_entry_read(reply_str(reply_at(turn->entries, i)))};
+        stage_job_init(&claim->jobs[i].stage_job);
+    }
+}
+
+static bool comes_with_job(const struct claim *claim, const struct stage_hooks *hooks,
+                           const struct claimed_job *job)
+{
+    return !hooks->wants_capture && !claim->is_fatal && *job->entry.capture;
+}
+
+struct command claim_ask_jobs(const struct claim *claim, const struct stage_hooks *hooks,
+                              struct str job_prefix, struct str capture_prefix)
+{
+    struct command command = {0};
+    command_add(&command, STR("MGET"));
+    for (size_t i = 0; i < claim->count; i++) {
+        command_add_joined(&command, job_prefix, str_of(claim->jobs[i].entry.job));
+        if (comes_with_job(claim, hooks, &claim->jobs[i])) {
+            command_add_joined(&command, capture_prefix, str_of(claim->jobs[i].entry.capture));
+        }
+    }
+    return command;
+}
+
+static bool read_job(struct claim *claim, struct claimed_job *job, struct str json)
+{
+    struct error err = {"Redis has dropped its record"};
+    if (json.ptr && stage_job_read(&job->stage_job, json, &err)) {
+        job->stage_job.continued |= job->entry.continued;
+        job->stage_job.lease_id = job->entry.lease_id; /* a suspect gets a new one */
+        return true;
+    }
+    ARGS_ADD(&claim->abandoned, abandon, .lease_id = job->entry.lease_id,
+             .cause = json.ptr ? STR("invalid_job") : STR("evicted"), .detail = str_of(err.text));
+    stage_job_clear(&job->stage_job);
+    return false;
+}
+
+void claim_take_jobs(struct claim *claim, const struct stage_hooks *hooks, redisReply *reply)
+{
+    size_t kept = 0;
+    claim->stored = reply;
+    for (size_t i = 0, got = 0; i < claim->count; i++) {
+        struct claimed_job *job = &claim->jobs[kept];
+        *job = claim->jobs[i];
+        struct str json = reply_str(reply_at(reply, got++));
+        if (comes_with_job(claim, hooks, job)) {
+            job->capture = reply_str(reply_at(reply, got++));
+        }
+        kept += read_job(claim, job, json);
+    }
+    claim->count = kept;
+}
+
+void claim_drop_jobs(struct claim *claim)
+{
+    for (size_t i = 0; i < claim->count; i++) {
+        stage_job_clear(&claim->jobs[i].stage_job);
+    }
+    free(claim->jobs);
+    freeReplyObject(claim->stored);
+    freeReplyObject(claim->captures);
+    *claim = (struct claim){.abandoned = claim->abandoned};
+}
+
+static bool wants_capture(const struct claim *claim, const struct stage_hooks *hooks, size_t index)
+{
+    const struct stage_job *stage_job = &claim->jobs[index].stage_job;
+    return hooks->wants_capture && stage_job->capture && !claim->is_fatal &&
+           hooks->wants_capture(hooks->context, stage_job);
+}
+
+struct command claim_ask_captures(const struct claim *claim, const struct stage_hooks *hooks,
+                                  struct str prefix)
+{
+    struct command command = {0};
+    for (size_t i = 0; i < claim->count; i++) {
+        if (wants_capture(claim, hooks, i)) {
+            if (command.count == 0) {
+                command_add(&command, STR("MGET"));
+            }
+            command_add_joined(&command, prefix, str_of(claim->jobs[i].stage_job.capture));
+        }
+    }
+    return command;
+}
+
+void claim_take_captures(struct claim *claim, const struct stage_hooks *hooks, redisReply *reply)
+{
+    claim->captures = reply;
+    for (size_t i = 0, got = 0; i < claim->count; i++) {
+        if (wants_capture(claim, hooks, i)) {
+            claim->jobs[i].capture = reply_str(reply_at(reply, got++));
+        }
+    }
+}

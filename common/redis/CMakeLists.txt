@@ -1,0 +1,1 @@
+trawl_layer(trawl_redis USES trawl_io PACKAGES hiredis libssl)

@@ -1,0 +1,19 @@
+/* How the HTTP client calls back whoever started a transfer. */
+#pragma once
+
+#include "fetcher/attempt/result.h"
+
+struct transfer_hooks {
+    /* Called just before the request is written; returning false stops it. May be NULL. */
+    bool (*on_sending)(void *context);
+
+    /* Called once, and never from within http_start(). The callee may take ownership of any member
+     * of `result`, and must then leave that member empty. */
+    void (*on_result)(void *context, struct result *result);
+
+    void *context;
+
+    /* Called with the host's address before a request is sent there, unless a proxy resolves the
+     * name; returning false stops the request. May be NULL. */
+    bool (*on_address)(void *context, struct str address);
+};

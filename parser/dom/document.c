@@ -1,0 +1,146 @@
+#include "parser/dom/document.h"
+
+#include <libxml/HTMLtree.h>
+
+#include "common/core/base/mem.h"
+#include "parser/dom/dom_limits.h"
+#include "parser/dom/node.h"
+#include "parser/html/entity.h"
+
+void document_init(struct document *document)
+{
+    *document = (struct document){.doc = mem_check(htmlNewDocNoDtD(NULL, NULL))};
+    document->doc->encoding = mem_check(xmlStrdup(BAD_CAST "UTF-8"));
+}
+
+static bool is_text(const xmlNode *node)
+{
+    return node && node->type == XML_TEXT_NODE;
+}
+
+static void join_text(xmlNode *first, struct buf *joined)
+{
+    buf_truncate(joined, 0);
+    buf_add_text(joined, (const char *)first->content);
+    while (is_text(first->next)) {
+        xmlNode *next = first->next;
+        buf_add_text(joined, (const char *)next->content);
+        xmlUnlinkNode(next);
+        xmlFreeNode(next);
+    }
+    xmlNodeSetContent(first, BAD_CAST buf_text(joined));
+}
+
+xmlDocPtr document_finish(struct document *document)
+{
+    xmlNode *root = document->has_split_text ? (xmlNode *)document->doc : NULL;
+    for (xmlNode *node = root; node; node = node_next(node, root)) {
+        if (is_text(node) && is_text(node->next)) {
+            join_text(node, &document->value);
+        }
+    }
+    buf_clear(&document->name);
+    buf_clear(&document->value);
+    return document->doc;
+}
+
+/* libxml2's own functions would join text to its neighbour each time, in quadratic time. */
+void document_put(struct document_place place, xmlNode *node)
+{
+    if (node->parent) {
+        xmlUnlinkNode(node);
+    }
+    node->parent = place.parent;
+    node->next = place.before;
+    node->prev = place.before ? place.before->prev : place.parent->last;
+    *(node->prev ? &node->prev->next : &place.parent->children) = node;
+    *(node->next ? &node->next->prev : &place.parent->last) = node;
+}
+
+static xmlNode *count(struct document *document, xmlNode *node)
+{
+    document->nodes++;
+    return mem_check(node);
+}
+
+static xmlNode *new_text(struct document *document, struct str text)
+{
+    return count(document, xmlNewDocTextLen(document->doc, BAD_CAST text.ptr, (int)text.len));
+}
+
+xmlNode *document_new_element(struct document *document, const char *name)
+{
+    return count(document, xmlNewDocNode(document->doc, NULL, BAD_CAST name, NULL));
+}
+
+/* Given the value too, libxml2 would put each id in a table that slows down as it fills. */
+static void add_attribute(struct document *document, xmlNode *element, const char *name,
+                          struct str value)
+{
+    xmlAttr *attribute = mem_check(xmlNewProp(element, BAD_CAST name, NULL));
+    attribute->children = attribute->last = new_text(document, value);
+    attribute->children->parent = (xmlNode *)attribute;
+}
+
+xmlNode *document_copy_element(struct document *document, const xmlNode *element)
+{
+    xmlNode *copy = document_new_element(document, (const char *)element->name);
+    document->copied_bytes += sizeof *copy;
+    for (const xmlAttr *attribute = element->properties;
+         attribute && document->copied_bytes < DOM_MAX_COPIED_BYTES; attribute = attribute->next) {
+        const char *name = (const char *)attribute->name;
+        struct str value = str_of((const char *)attribute->children->content);
+        add_attribute(document, copy, name, value);
+        document->copied_bytes += sizeof *attribute + sizeof *copy + strlen(name) + value.len;
+    }
+    return copy;
+}
+
+const char *document_lower_name(struct buf *out, struct str name)
+{
+    buf_truncate(out, 0);
+    char *lower = buf_reserve(out, name.len);
+    for (size_t i = 0; i < name.len; i++) {
+        lower[i] = ascii_lower(name.ptr[i]);
+    }
+    buf_commit(out, name.len);
+    return lower;
+}
+
+void document_add_attributes(struct document *document, xmlNode *element,
+                             const struct html_tag *tag)
+{
+    size_t room = DOM_MAX_ATTRIBUTES;
+    for (const xmlAttr *had = element->properties; had; had = had->next) {
+        room--;
+    }
+    struct str more = tag->more;
+    for (size_t i = 0; i < room; i++) {
+        struct html_tag_attribute attribute;
+        if (i < tag->count) {
+            attribute = tag->attributes[i];
+        } else if (!more.len || !html_tag_cut_attribute(&more, &attribute)) {
+            return;
+        }
+        const char *name = document_lower_name(&document->name, attribute.name);
+        if (!node_attribute(element, name)) {
+            add_attribute(document, element, name,
+                          entity_decode(attribute.value, ENTITY_IN_ATTRIBUTE, &document->value));
+        }
+    }
+}
+
+void document_add_text(struct document *document, struct document_place place, struct str text)
+{
+    xmlNode *node = new_text(document, text);
+    document_put(place, node);
+    document->has_split_text |= is_text(node->prev);
+}
+
+void document_add_comment(struct document *document, xmlNode *parent, struct str text)
+{
+    char *copy = str_dup(text);
+    document_put((struct document_place){parent, NULL},
+                 count(document, xmlNewDocComment(document->doc, BAD_CAST copy)));
+    free(copy);
+}

@@ -1,0 +1,9 @@
+/* Takes a stored row through the pipeline again, from the body that it has kept. */
+#pragma once
+
+#include "parser/page/pipeline.h"
+
+/* Makes `record` the row that is to replace `stored`, which must have a body. Keys that the
+ * pipeline's settings do not ask for stay as they are. If that body is the page's latest answer,
+ * `require` is judged again, so the row may fail or be mended. */
+void reparse_row(struct pipeline *pipeline, const struct record *stored, struct record *record);

@@ -1,0 +1,43 @@
+#include "parser/traps/additions.h"
+
+#include <xxhash.h>
+
+void additions_clear(struct additions *additions)
+{
+    seen_cache_clear(&additions->cache);
+}
+
+static uint64_t key_of(const struct additions *additions, uint64_t group, struct str part)
+{
+    return XXH3_64bits_withSeed(part.ptr, part.len, additions->host + group);
+}
+
+bool additions_repeat(struct additions *additions, uint64_t group, struct str part, struct str by)
+{
+    uint64_t key = key_of(additions, group, part);
+    uint64_t own = XXH3_64bits_withSeed(by.ptr, by.len, key);
+    if (seen_cache_add(&additions->cache, key)) {
+        seen_cache_add(&additions->cache, own);
+    }
+    return !seen_cache_has(&additions->cache, own);
+}
+
+bool additions_have(const struct additions *additions, uint64_t group, struct str part)
+{
+    return seen_cache_has(&additions->cache, key_of(additions, group, part));
+}
+
+void additions_count(struct additions *additions, uint64_t group, struct str part, uint64_t most)
+{
+    uint64_t key = key_of(additions, group, part);
+    uint64_t count = 1;
+    while (!seen_cache_add(&additions->cache, key + count) && count < most) {
+        count++;
+    }
+}
+
+bool additions_reach(const struct additions *additions, uint64_t group, struct str part,
+                     uint64_t most)
+{
+    return seen_cache_has(&additions->cache, key_of(additions, group, part) + most);
+}

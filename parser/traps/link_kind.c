@@ -1,0 +1,340 @@
+#include "parser/traps/link_kind.h"
+
+#include <sys/param.h>
+#include <xxhash.h>
+
+#include "common/core/base/mem.h"
+#include "common/core/base/token.h"
+#include "parser/traps/query.h"
+#include "parser/traps/segments.h"
+
+enum {
+    LONGEST_NAME = 100,
+    SHORTEST_SUBJECT = 4,
+    NEAR_PAGES = 10,
+    LISTED_THINGS = 4, /* links to one path that make a page a list of such things */
+    MANY_TOKENS = 8    /* values of a parameter that is no session's */
+};
+
+/* The groups of additions.h. */
+enum {
+    ALONE, /* a parameter of a link that has no other */
+    AMONG_OTHERS,
+    SEGMENTS,
+    SEGMENTS_WITH_QUERY,
+    DEPTH_OF_SEGMENTS,
+    SEGMENTS_AT_MANY_DEPTHS,
+    PATH_OF_TOKEN,
+    VALUES_OF_TOKEN,
+    WITHOUT_TOKENS,
+    PLAIN_PATHS,
+    LISTED_AT_DEPTH /* and one for each further segment */
+};
+
+void link_kinds_clear(struct link_kinds *kinds)
+{
+    shape_clear(&kinds->page);
+    shape_clear(&kinds->link);
+    additions_clear(&kinds->additions);
+}
+
+void link_kinds_begin(struct link_kinds *kinds, const struct url *page, bool has_kind)
+{
+    shape_read(&kinds->page, page);
+    kinds->has_kind = has_kind;
+    kinds->page_digest = url_fingerprint(page);
+    kinds->additions.host = XXH3_64bits(url_origin(page).ptr, url_origin(page).len);
+}
+
+void link_kinds_preview(struct link_kinds *kinds, const struct url *link)
+{
+    if (token_is_in(url_query(link))) {
+        additions_count(&kinds->additions, kinds->page_digest, url_path(link), LISTED_THINGS);
+    }
+}
+
+static struct str pattern_of_path(const struct shape *shape)
+{
+    struct str pattern = buf_str(&shape->pattern);
+    return str_cut(&pattern, '?');
+}
+
+static bool is_like_page(const struct link_kinds *kinds)
+{
+    return str_equal(buf_str(&kinds->page.pattern), buf_str(&kinds->link.pattern));
+}
+
+/* Appends the link's first `most` folders, and a star for the rest. */
+static void add_area(struct buf *name, const struct shape *link, size_t most)
+{
+    struct str rest = segments_folder(pattern_of_path(link));
+    for (size_t i = 0; i <= most && rest.ptr; i++) {
+        buf_add(name, str_cut(&rest, '/'));
+        buf_add_char(name, '/');
+    }
+    buf_add_char(name, '*');
+}
+
+/* A path of up to `depth` segments is kept whole. */
+static void add_area_and_names(struct buf *name, const struct shape *link, size_t depth)
+{
+    if (segments_count(link->path) <= depth) {
+        buf_add(name, pattern_of_path(link));
+    } else {
+        add_area(name, link, 2);
+    }
+    char separator = '?';
+    for (struct str rest = link->query; rest.len; separator = '&') {
+        buf_add_char(name, separator);
+        buf_add(name, query_name(query_cut(&rest)));
+    }
+}
+
+/* Keeps the first folder and the last two segments, and has a star for each one between. */
+static void add_series_name(struct buf *name, const struct shape *link)
+{
+    struct str path = segments_trim(pattern_of_path(link));
+    struct str folders = segments_folder(segments_folder(path));
+    if (link->parameters) {
+        add_area_and_names(name, link, 1);
+        return;
+    }
+    struct str rest = str_skip(folders, 1);
+    for (size_t i = 0; rest.len; i++) {
+        struct str folder = str_cut(&rest, '/');
+        buf_add_char(name, '/');
+        buf_add(name, i ? STR("*") : folder);
+    }
+    buf_add(name, str_skip(path, folders.len));
+}
+
+static bool turns_page(const struct link_kinds *kinds, struct str parameter)
+{
+    static const char *const NAMES[] = {"p", "pg", "start", "offset", "ofs", "skip", "seite"};
+    struct str name = query_name(parameter);
+    int64_t number;
+    int64_t before;
+    if (!str_to_int(query_value(parameter), &number)) {
+        return false;
+    }
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (str_is_nocase(name, NAMES[i])) {
+            return true;
+        }
+    }
+    return str_contains_nocase(name, "pag") ||
+           (str_to_int(query_value(query_find(kinds->page.query, name)), &before) &&
+            (kinds->link.parameters == 1 ||
+             (before >= 0 && number >= 0 && llabs(number - before) <= NEAR_PAGES)));
+}
+
+/* A parameter that stands alone may be a real page's, though it was first met in a combination. */
+static bool repeats_parameter(struct link_kinds *kinds, struct str parameter)
+{
+    struct str link = buf_str(&kinds->link.text);
+    return kinds->link.parameters == 1
+               ? additions_repeat(&kinds->additions, ALONE, parameter, link)
+               : additions_have(&kinds->additions, ALONE, parameter) ||
+                     additions_repeat(&kinds->additions, AMONG_OTHERS, parameter, link);
+}
+
+/* For a link with its page's path. Of the parameters that it adds or changes, a page's number is
+ * the last to be blamed. */
+static enum link_kind_letter sort_by_query(struct link_kinds *kinds, struct buf *name)
+{
+    const struct shape *link = &kinds->link;
+    struct str added = STR_NONE;
+    struct str parameter = STR_NONE;
+    bool is_step = false;
+    for (struct str rest = link->query; rest.len;) {
+        parameter = query_cut(&rest);
+        if (!query_has(kinds->page.query, parameter)) {
+            bool turns = turns_page(kinds, parameter);
+            is_step |= turns;
+            added = turns ? added : parameter;
+        }
+    }
+    if (is_step && !added.ptr) {
+        add_series_name(name, link);
+        return LINK_KIND_STEP;
+    }
+    if (!added.ptr && link->parameters > 1 && link->parameters < kinds->page.parameters) {
+        added = parameter; /* It only removes one. */
+    }
+    bool is_first = !added.ptr || !repeats_parameter(kinds, added);
+    if (is_first && (!added.ptr || query_find(kinds->page.query, query_name(added)).ptr)) {
+        return LINK_KIND_NONE;
+    }
+    add_area(name, link, 2);
+    buf_add_char(name, '?');
+    buf_add(name, query_name(added));
+    return is_first ? LINK_KIND_FIRST_VARIANT : LINK_KIND_VARIANT;
+}
+
+/* A filter, or a link that nests, turns up at one depth after another. A page's own parts do not.
+ */
+static bool has_many_depths(struct link_kinds *kinds, struct str added)
+{
+    size_t depth = segments_count(kinds->link.path);
+    if (additions_repeat(&kinds->additions, DEPTH_OF_SEGMENTS, added,
+                         (struct str){(const char *)&depth, sizeof depth})) {
+        additions_count(&kinds->additions, SEGMENTS_AT_MANY_DEPTHS, added, 1);
+    }
+    return additions_reach(&kinds->additions, SEGMENTS_AT_MANY_DEPTHS, added, 1);
+}
+
+static enum link_kind_letter sort_by_path(struct link_kinds *kinds, struct buf *name)
+{
+    const struct shape *link = &kinds->link;
+    if (is_like_page(kinds)) {
+        add_series_name(name, link);
+        return LINK_KIND_STEP;
+    }
+    struct str added = segments_added(kinds->page.path, link->path);
+    if (!added.len && kinds->has_kind && !link->parameters) {
+        added = segments_changed(kinds->page.path, link->path);
+    }
+    if (!added.len) {
+        return LINK_KIND_NONE;
+    }
+    bool is_again = additions_repeat(
+        &kinds->additions, link->parameters || link->tokens.len ? SEGMENTS_WITH_QUERY : SEGMENTS,
+        added, link->path);
+    bool is_pooled = has_many_depths(kinds, added);
+    if (str_is(segments_last(pattern_of_path(link)), "/#") &&
+        ascii_is_digit(added.ptr[added.len - 1]) &&
+        (is_again || str_contains_nocase(added, "pag"))) {
+        add_series_name(name, link);
+        return LINK_KIND_STEP;
+    }
+    if (is_again && is_pooled) {
+        add_area(name, link, 1);
+        buf_add_text(name, "/*");
+    } else if (is_again) {
+        buf_add_text(name, "/*");
+        buf_add(name, added);
+    }
+    return is_again ? LINK_KIND_NESTED : LINK_KIND_NONE;
+}
+
+/* Whether a value of the link's query is `subject`, or has it if that is a path. */
+static bool names_subject(const struct shape *link, struct str subject)
+{
+    struct buf wanted = {0};
+    struct buf value = {0};
+    bool does = false;
+    url_add_decoded(&wanted, subject);
+    bool is_path = str_find(buf_str(&wanted), '/') < wanted.len;
+    for (struct str rest = link->query; wanted.len >= SHORTEST_SUBJECT && rest.len && !does;) {
+        buf_truncate(&value, 0);
+        url_add_decoded(&value, query_value(query_cut(&rest)));
+        does = is_path ? memmem(buf_text(&value), value.len, wanted.ptr, wanted.len) != NULL
+                       : str_equal(buf_str(&value), buf_str(&wanted));
+    }
+    buf_clear(&wanted);
+    buf_clear(&value);
+    return does;
+}
+
+/* A link that only carries a parameter along, such as a language, does not name its page. */
+static bool names_page(const struct link_kinds *kinds)
+{
+    const struct shape *page = &kinds->page;
+    struct str rest = page->query;
+    struct str first = query_cut(&rest);
+    if (names_subject(&kinds->link, segments_trim(page->path))) {
+        return true;
+    }
+    return page->parameters ? !query_has(kinds->link.query, first) &&
+                                  names_subject(&kinds->link, query_value(first))
+                            : names_subject(&kinds->link, str_skip(segments_last(page->path), 1));
+}
+
+/* Whether the link's page lists things like it, and no list has had this one by a shorter path. */
+static bool is_listed(struct link_kinds *kinds, const struct url *link, struct str id)
+{
+    size_t depth = segments_count(kinds->link.path);
+    if (kinds->link.parameters ||
+        !additions_reach(&kinds->additions, kinds->page_digest, url_path(link), LISTED_THINGS)) {
+        return false;
+    }
+    additions_count(&kinds->additions, LISTED_AT_DEPTH + depth, id, 1);
+    while (depth-- > 0) {
+        if (additions_reach(&kinds->additions, LISTED_AT_DEPTH + depth, id, 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Whether the link asks for another view of a thing that has a token for its id, such as the files
+ * of a commit. The thing itself is the link that a list of such things has, or else the first. A
+ * link to a page that is new without its token is no view, since that token may be a session's. */
+static bool views_thing(struct link_kinds *kinds, const struct url *link)
+{
+    struct additions *additions = &kinds->additions;
+    bool does = false;
+    for (struct str rest = buf_str(&kinds->link.tokens); rest.len;) {
+        struct str token = str_cut(&rest, ' ');
+        struct str id = query_value(token);
+        if (id.len && !additions_have(additions, PATH_OF_TOKEN, id)) {
+            additions_count(additions, VALUES_OF_TOKEN, query_name(token), MANY_TOKENS);
+        }
+        bool is_known = id.len && additions_repeat(additions, PATH_OF_TOKEN, id, url_target(link));
+        does |= id.len && !is_listed(kinds, link, id) && is_known &&
+                additions_reach(additions, VALUES_OF_TOKEN, query_name(token), MANY_TOKENS);
+    }
+    return kinds->link.tokens.len &&
+           additions_repeat(additions, WITHOUT_TOKENS, buf_str(&kinds->link.text),
+                            url_target(link)) &&
+           does;
+}
+
+/* Whether the link only carries its page's parameters to a path that is known without them. */
+static bool carries_query(const struct link_kinds *kinds)
+{
+    const struct shape *link = &kinds->link;
+    for (struct str rest = link->query; rest.len;) {
+        if (!query_has(kinds->page.query, query_cut(&rest))) {
+            return false;
+        }
+    }
+    return link->parameters && additions_reach(&kinds->additions, PLAIN_PATHS, link->path, 1);
+}
+
+static enum link_kind_letter sort(struct link_kinds *kinds, const struct url *url, struct buf *name)
+{
+    const struct shape *link = &kinds->link;
+    if (link->is_dated) {
+        buf_add(name, buf_str(&link->pattern));
+        return is_like_page(kinds) ? LINK_KIND_DATED_STEP : LINK_KIND_DATE;
+    }
+    bool has_own_path = str_equal(kinds->page.path, link->path);
+    enum link_kind_letter letter = has_own_path ? sort_by_query(kinds, name) : LINK_KIND_NONE;
+    if (!url_query(url).len) {
+        additions_count(&kinds->additions, PLAIN_PATHS, link->path, 1);
+    } else if (!letter && (views_thing(kinds, url) || (!has_own_path && carries_query(kinds)))) {
+        add_area_and_names(name, link, 2);
+        return LINK_KIND_ACTION;
+    }
+    letter = has_own_path ? letter : sort_by_path(kinds, name);
+    if (letter || !(link->parameters || link->tokens.len)) {
+        return letter;
+    }
+    add_area_and_names(name, link, 1);
+    return names_page(kinds)      ? LINK_KIND_ACTION
+           : link->parameters > 1 ? LINK_KIND_QUERY
+                                  : LINK_KIND_THING;
+}
+
+enum link_kind_letter link_kinds_sort(struct link_kinds *kinds, const struct url *link,
+                                      struct buf *out)
+{
+    size_t start = out->len;
+    shape_read(&kinds->link, link);
+    buf_add_char(out, ' ');
+    enum link_kind_letter letter = sort(kinds, link, out);
+    out->ptr[start] = (char)letter;
+    buf_truncate(out, letter ? MIN(out->len, start + LONGEST_NAME) : start);
+    return letter;
+}

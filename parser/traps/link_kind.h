@@ -1,0 +1,44 @@
+/* Sorts the links that may lead into a trap into kinds, by their shape and by how they differ from
+ * the page that has them. lua/lib/traps/kinds.lua learns what each kind yields.
+ *
+ * A kind is a letter and a name without spaces. A stored format, since jobs hold it. */
+#pragma once
+
+#include "parser/traps/additions.h"
+#include "parser/traps/shape.h"
+
+enum link_kind_letter {
+    LINK_KIND_NONE = 0,
+    LINK_KIND_STEP = 's',          /* the next page of a series, or another like it */
+    LINK_KIND_DATED_STEP = 't',    /* the same in a calendar */
+    LINK_KIND_DATE = 'd',          /* any other link to a month or a day */
+    LINK_KIND_VARIANT = 'v',       /* it adds a parameter that other pages' links have added too */
+    LINK_KIND_FIRST_VARIANT = 'j', /* it is the first to add that parameter with that value */
+    LINK_KIND_NESTED = 'p',        /* it adds a part to the path that others have added too */
+    LINK_KIND_ACTION = 'a', /* it names its page, or a thing's token, to another script: a login, an
+                               editor, another view */
+    LINK_KIND_THING = 'i',  /* any other with one parameter, or with only tokens */
+    LINK_KIND_QUERY = 'o',  /* any other with several */
+};
+
+/* Zeroed is ready. */
+struct link_kinds {
+    struct shape page, link; /* of the last link that was sorted */
+
+    /* Private. */
+    struct additions additions;
+    uint64_t page_digest;
+    bool has_kind; /* the page itself */
+};
+
+void link_kinds_clear(struct link_kinds *kinds);
+
+/* Begins with the links of `page`. */
+void link_kinds_begin(struct link_kinds *kinds, const struct url *page, bool has_kind);
+
+/* For each link of the page that has a query, new or not, before any is sorted. */
+void link_kinds_preview(struct link_kinds *kinds, const struct url *link);
+
+/* Returns the letter of a link on that page's host, and appends its kind to `out` if it has one. */
+enum link_kind_letter link_kinds_sort(struct link_kinds *kinds, const struct url *link,
+                                      struct buf *out);

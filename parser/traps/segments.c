@@ -1,0 +1,84 @@
+#include "parser/traps/segments.h"
+
+enum {
+    LEAST_FILTERED_DEPTH = 3
+};
+
+struct str segments_trim(struct str path)
+{
+    return str_head(path, path.len - str_ends(path, "/"));
+}
+
+static size_t last_slash(struct str path)
+{
+    const char *slash = path.len ? memrchr(path.ptr, '/', path.len) : NULL;
+    return slash ? (size_t)(slash - path.ptr) : 0;
+}
+
+struct str segments_folder(struct str path)
+{
+    return str_head(path, last_slash(segments_trim(path)));
+}
+
+struct str segments_last(struct str path)
+{
+    return str_skip(segments_trim(path), segments_folder(path).len);
+}
+
+size_t segments_count(struct str path)
+{
+    size_t count = 0;
+    for (size_t i = 0; i + 1 < path.len; i++) {
+        count += path.ptr[i] == '/';
+    }
+    return count;
+}
+
+struct str segments_added(struct str page, struct str link)
+{
+    size_t folder_len = last_slash(page);
+    size_t shared = 0;
+    page = segments_trim(page);
+    link = segments_trim(link);
+    for (size_t i = 0; i <= page.len && i < link.len; i++) {
+        if (link.ptr[i] == '/' && (i == page.len || page.ptr[i] == '/')) {
+            shared = i;
+        } else if (i == page.len || page.ptr[i] != link.ptr[i]) {
+            break;
+        }
+    }
+    struct str ending = str_skip(page, shared);
+    struct str added = str_skip(link, shared);
+    if (added.len > ending.len && str_equal(str_skip(added, added.len - ending.len), ending)) {
+        return str_head(added, added.len - ending.len);
+    }
+    return shared >= folder_len && last_slash(added) > 0 ? added : STR_NONE;
+}
+
+static bool has_segment(struct str path, struct str wanted)
+{
+    while (path.ptr) {
+        if (str_equal(str_cut(&path, '/'), wanted)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+struct str segments_changed(struct str page, struct str link)
+{
+    struct str changed = STR_NONE;
+    if (segments_count(link) < LEAST_FILTERED_DEPTH) {
+        return STR_NONE;
+    }
+    for (struct str rest = str_skip(segments_trim(link), 1); rest.ptr;) {
+        struct str segment = str_cut(&rest, '/');
+        if (!has_segment(page, segment)) {
+            if (changed.ptr || segment.ptr == link.ptr + 1) {
+                return STR_NONE;
+            }
+            changed = (struct str){segment.ptr - 1, segment.len + 1};
+        }
+    }
+    return changed.ptr ? changed : segments_last(link);
+}

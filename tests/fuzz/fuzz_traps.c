@@ -1,0 +1,50 @@
+#include <stdlib.h>
+
+#include "parser/duplicates/steady_text.h"
+#include "parser/duplicates/visible_text.h"
+#include "parser/traps/link_kind.h"
+#include "parser/traps/marks.h"
+
+/* A kind stands between spaces in a frontier entry. */
+static void sort_links(struct link_kinds *kinds, const struct url *page, struct str hrefs)
+{
+    struct url link = {0};
+    struct buf kind = {0};
+    while (hrefs.len) {
+        if (url_parse(&link, str_cut(&hrefs, ' '), page)) {
+            link_kinds_preview(kinds, &link);
+            link_kinds_sort(kinds, &link, &kind);
+        }
+    }
+    if (strpbrk(buf_text(&kind), " \n")) {
+        abort();
+    }
+    buf_clear(&kind);
+    url_clear(&link);
+}
+
+/* The input is a line with a page's target, a line of its links, and its HTML. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct str html = {(const char *)data, size};
+    struct url page = {0};
+    struct link_kinds kinds = {0};
+    struct visible_text visible = {0};
+    struct marks marks = {0};
+    struct buf text = {0};
+    url_parse(&page, STR("http://a.test/"), NULL);
+    if (url_parse(&page, str_cut(&html, '\n'), &page)) {
+        link_kinds_begin(&kinds, &page, true);
+        sort_links(&kinds, &page, str_cut(&html, '\n'));
+        visible_text_read(&visible, html);
+        steady_text_add(&text, buf_str(&visible.text), url_path(&page));
+        marks_begin(&marks, STR("a.test"), &page, &kinds.page);
+        marks_add_text(&marks, buf_str(&text));
+    }
+    buf_clear(&text);
+    marks_clear(&marks);
+    visible_text_clear(&visible);
+    link_kinds_clear(&kinds);
+    url_clear(&page);
+    return 0;
+}

@@ -1,0 +1,342 @@
+#include "tests/unit/support/unit.h"
+
+#include "parser/content/content.h"
+#include "parser/content/write/markdown.h"
+#include "parser/dom/dom.h"
+
+#define SENTENCE "The quick brown fox jumps over the lazy dog, and then it does so once more."
+#define PROSE SENTENCE " " SENTENCE " " SENTENCE " " SENTENCE
+#define ARTICLE "<meta property=og:type content=article>"
+#define MENU "<ul class=mainMenu><li><a href=/>Home</a><li><a href=/a>About</a></ul>"
+#define THRICE(text) text text text
+
+static void convert(const char *html, struct buf *text, struct buf *markdown)
+{
+    struct url base = {0};
+    assert_true(url_parse(&base, STR("http://a.test/d/p"), NULL));
+    xmlDocPtr doc = dom_parse(str_of(html));
+    content_write(doc, &(struct content_options){.base = &base}, text, markdown);
+    xmlFreeDoc(doc);
+    url_clear(&base);
+}
+
+static void assert_text(const char *html, const char *expected)
+{
+    struct buf text = {0};
+    convert(html, &text, NULL);
+    assert_string_equal(buf_text(&text), expected);
+    buf_clear(&text);
+}
+
+static void assert_markdown(const char *html, const char *expected)
+{
+    struct buf markdown = {0};
+    convert(html, NULL, &markdown);
+    assert_string_equal(buf_text(&markdown), expected);
+    buf_clear(&markdown);
+}
+
+TEST(an_empty_page_gives_nothing)
+{
+    assert_text("", "");
+    assert_markdown("<h1></h1><ul><li></ul><hr>", "");
+}
+
+TEST(text_keeps_paragraphs_rows_and_code)
+{
+    assert_text("<h1>A\n b</h1><p>c<br>d\x1B<ul><li>e<li><p>f</ul><pre> g\n  h\n</pre>"
+                "<table><tr><td>1<td>2<tr><td>3<td>4</table>",
+                "A b\n\nc\nd\n\ne\nf\n\n g\n  h\n\n1\t2\n3\t4");
+}
+
+TEST(what_a_reader_cannot_see_is_left_out)
+{
+    assert_text("<body style=display:none>a<script>b</script><p hidden>c</p>"
+                "<i style='x:y; DISPLAY: none'>d</i><i class=sr-only>e</i><button>f</button>",
+                "a");
+}
+
+TEST(navigation_goes_whether_it_is_labelled_or_stands_above_the_title)
+{
+    assert_text("<header>Site</header>" MENU "<div><a href=/x>X</a> <a href=/y>Y</a></div>"
+                "<h1>Title<a href=#t>¶</a></h1><p>Text<div id=footer>Legal</div>",
+                "Title\n\nText");
+    assert_text("<p>Outside<main>Inside</main>", "Inside");
+}
+
+TEST(a_label_on_a_wrapper_does_not_drop_the_page)
+{
+    assert_text("<div class=sidebar-layout><p>" PROSE "<p>" PROSE "<p>" PROSE "</div>" MENU,
+                PROSE "\n\n" PROSE "\n\n" PROSE);
+}
+
+TEST(an_article_loses_its_byline_teasers_and_comments)
+{
+    assert_text(ARTICLE "<div><p class=byline>By me<p>" PROSE "<p><a href=/o>Read this</a></div>"
+                        "<div>Weather</div><div id=comments><p>" PROSE "<p>" PROSE "</div>",
+                PROSE);
+}
+
+TEST(a_manual_keeps_its_contents_and_sections_of_any_name)
+{
+    assert_text("<h1>Manual</h1><ul><li><a href=1>One</a></ul><p>" PROSE
+                "<section id=cookies><h2>Cookies</h2><pre><i class=comment>#x</i></pre></section>",
+                "Manual\n\nOne\n\n" PROSE "\n\nCookies\n\n#x");
+}
+
+TEST(a_manual_that_calls_itself_an_article_keeps_its_short_sections)
+{
+    assert_text(ARTICLE "<main><section><h2>A</h2><p>" PROSE "</section>"
+                        "<section><h2>B</h2><pre>b()</pre></section></main>",
+                "A\n\n" PROSE "\n\nB\n\nb()");
+}
+
+TEST(a_product_keeps_its_name_and_price)
+{
+    assert_text(MENU "<article><h1>Lamp</h1><form>$5</form><div><p>" PROSE "</div></article>Help",
+                "Lamp\n\n$5\n\n" PROSE);
+}
+
+TEST(a_shop_category_keeps_its_products_even_as_an_article)
+{
+    assert_text(ARTICLE MENU "<div><p>" PROSE "</div><ul>" THRICE(THRICE(
+                    "<li class=product><h2><a href=l>A lamp of brass and green glass</a></h2>$5")),
+                PROSE THRICE(THRICE("\n\nA lamp of brass and green glass\n\n$5")));
+}
+
+TEST(search_results_keep_their_links)
+{
+    assert_markdown(MENU THRICE("<div><h3><a href=/r>R</a></h3><p>" PROSE "</div>") "End",
+                    THRICE("### [R](http://a.test/r)\n\n" PROSE "\n\n") "End\n");
+}
+
+TEST(a_thread_keeps_its_posts_and_their_authors)
+{
+    assert_text(ARTICLE MENU THRICE("<div class=comment><div class=author><a href=u>Ann</a></div>"
+                                    "<div><p>" PROSE "<p>" PROSE "<p>" PROSE "</div></div>") "End",
+                THRICE("Ann\n\n" THRICE(PROSE "\n\n")) "End");
+}
+
+TEST(numbers_that_a_reader_sees_apart_stay_apart)
+{
+    assert_text("10<sup>6</sup> 1<sup>st</sup> <del>80</del><ins>70</ins>", "10^6 1st 80 70");
+    assert_markdown("<p>10<sup>6</sup> <del>80</del><ins>70</ins><p>a<s>$8.</s>b",
+                    "10^6 ~~80~~70\n\na ~~$8.~~ b\n");
+}
+
+TEST(a_formula_comes_once)
+{
+    const char *katex = "<span class=katex><span class=katex-mathml><math><semantics><mi>x</mi>"
+                        "<annotation encoding=application/x-tex>x^2</annotation></semantics></math>"
+                        "</span><span class=katex-html>x2</span></span>";
+    assert_text(katex, "x^2");
+    assert_markdown(katex, "`x^2`\n");
+    assert_text(
+        "<math><mn>3</mn><mfrac><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow><msqrt><mn>2</mn>"
+        "</msqrt></mfrac></math>",
+        "3 (a+1)/√(2)");
+    assert_text("<p>Is <span class=MathJax_Preview>a2</span><script type=math/tex>a^2</script>",
+                "Is a^2");
+}
+
+TEST(a_page_that_waits_for_a_script_is_read_all_the_same)
+{
+    assert_text("<noscript><div><p>Hello</p></div></noscript>", "Hello");
+    assert_text("<body><p>Wait<noscript><p>" PROSE "</noscript>", "Wait\n\n" PROSE);
+    assert_text("<p>" PROSE "<noscript>Turn scripts on</noscript>", PROSE);
+    assert_text("<div style=visibility:hidden><p>" PROSE "<p hidden>No</div>", PROSE);
+    assert_text("<main>A<!--$?--><template id=B:0></template><p>Loading...</p><!--/$--><p>Z</main>"
+                "<div hidden id=S:0><h1>Lamp</h1><template id=P:1></template></div>"
+                "<div hidden id=S:1><p>Brass<template id=B:0></template></div>",
+                "A\n\nLamp\n\nBrass\n\nZ");
+    assert_text("<main><h1>T</h1>" THRICE("<div class=skip-item>" PROSE "</div>") "</main>",
+                "T" THRICE("\n\n" PROSE));
+}
+
+TEST(what_a_click_opens_is_content)
+{
+    assert_text("<h2><button aria-controls=a>Can I?</button></h2><div id=a hidden><p>Yes.</div>"
+                "<div role=tabpanel hidden>Two</div><div id=b hidden>No</div>",
+                "Can I?\n\nYes.\n\nTwo");
+}
+
+TEST(code_has_its_language_and_not_its_line_numbers)
+{
+    assert_markdown(
+        "<div class='highlight-python3 x'><div><pre><span class=linenos>1</span>a = 1</pre>",
+        "```python3\na = 1\n```\n");
+    assert_text("<pre><code><span class=line><span class=ln>1</span>a</span></code></pre>"
+                "<table><tr><td class='rouge-gutter gl'><pre "
+                "class=lineno>1\n2</pre><td><pre>b</pre></table>"
+                "<p><span class=ln>3</span>",
+                "a\n\nb\n\n3");
+    assert_markdown(
+        "<table><tr><th>h<tr><td><code>x</code><br><code>y z</code> <code>w</code></table>",
+        "| h |\n| --- |\n| `x` `y z` `w` |\n");
+}
+
+TEST(a_cell_of_text_stays_in_its_column)
+{
+    assert_text("<table><tr><td rowspan=2>x<td>1<td>a<br>b<tr><td><td>2</table>",
+                "x\t1\ta b\n\t\t2");
+}
+
+TEST(an_image_is_the_real_one)
+{
+    assert_markdown(
+        "<p><img src=/blank.gif data-lazy-src=/a.jpg><noscript><img src=/a.jpg></noscript>"
+        "<p><img srcset='/s.jpg 1x, /b.jpg 2x'>"
+        "<p><img src=/blank.gif><noscript><img src=/c.jpg></noscript>",
+        "![](http://a.test/a.jpg)\n\n![](http://a.test/b.jpg)\n\n![](http://a.test/c.jpg)\n");
+}
+
+TEST(a_large_page_loses_what_no_class_or_element_names)
+{
+    struct buf html = {0};
+    struct buf text = {0};
+    buf_add_text(&html, "<title>Brass lamps</title><div>");
+    for (int i = 0; i < 20; i++) {
+        buf_printf(&html, "<div><a href=/%d>Shop %c</a></div>", i, 'a' + i);
+    }
+    buf_add_text(&html, "</div><div><h1>Brass lamps</h1>");
+    for (int i = 0; i < 6; i++) {
+        buf_printf(&html, "<p>Lamp %c is made by hand. " PROSE, 'a' + i);
+    }
+    buf_add_text(&html, "</div><div><div><a href=/p>Privacy policy</a></div><div>© 2027 Lamps. All "
+                        "rights reserved.");
+    convert(html.ptr, &text, NULL);
+    assert_contains(text.ptr, "Lamp a is");
+    assert_contains(text.ptr, "Lamp f is");
+    assert_true(!strstr(text.ptr, "Shop") && !strstr(text.ptr, "rights"));
+    buf_clear(&html);
+    buf_clear(&text);
+}
+
+TEST(lists_nest_and_keep_their_numbers)
+{
+    assert_markdown("<ol start=9><li>a<ul><li>b</ul><li><p>c<p>d</ol>",
+                    "9. a\n   - b\n10. c\n\n    d\n");
+    assert_markdown("<dl><dt>a<dd>b<dd>c<dt>d</dl>", "- a\n\n  b\n\n  c\n\n- d\n");
+    assert_markdown("<blockquote>a<br>b<br><br>c</blockquote>", "> a\\\n> b\n>\n> c\n");
+}
+
+TEST(links_and_images_are_absolute_and_only_to_the_web)
+{
+    assert_markdown("!<a href='x(1)#f g'>a <code>b</code></a> <a href=' javascript:x'>c</a>",
+                    "\\![a `b`](http://a.test/d/x\\(1\\)#f%20g) c\n");
+    assert_markdown("<a href=/l><h2>a</h2><img src=/i alt='[b]'></a><img src=data:,x>",
+                    "## [a](http://a.test/l)\n\n[![\\[b\\]](http://a.test/i)](http://a.test/l)\n");
+}
+
+TEST(emphasis_is_written_only_where_it_would_be_read)
+{
+    assert_markdown("a<b> b </b><i>c <b>d</b></i> <b>e:</b>f", "a **b** *c* ***d*** e:f\n");
+}
+
+TEST(a_pages_text_stays_text)
+{
+    assert_markdown("&lt;b> *a* [b](c) snake_case _d_ &amp;lt; R&amp;D x<p># a<p>1. b<br>- c",
+                    "\\<b> \\*a\\* \\[b\\](c) snake_case \\_d\\_ \\&lt; R&D x\n\n"
+                    "\\# a\n\n1\\. b\\\n\\- c\n");
+    assert_markdown("<h1><code>a|b</code> #</h1>", "# `a|b` \\#\n");
+    assert_markdown("<code>`&lt;b></code>", "\\`\\<b>\n");
+}
+
+TEST(code_keeps_its_white_space_and_cannot_close_its_fence)
+{
+    assert_markdown("<ul><li><pre><code class=language-c>a\n\n\t```&#13;\n</code></pre>",
+                    "- ````c\n  a\n\n  \t```\n  ````\n");
+}
+
+TEST(tables_keep_their_columns_under_spans)
+{
+    assert_markdown("<table><caption>T<tr><th colspan=2>a|b<tr><td rowspan=2>c<td><p>d<p>e"
+                    "<tr><td><code>f|g</code></table>",
+                    "T\n\n| a\\|b |  |\n| --- | --- |\n| c | d e |\n|  | `f\\|g` |\n");
+    assert_markdown("<table><tr><td>a<td>b<tr><td>c<td>d</table>",
+                    "|  |  |\n| --- | --- |\n| a | b |\n| c | d |\n");
+}
+
+TEST(a_table_that_lays_out_a_page_becomes_its_blocks)
+{
+    assert_markdown("<table><tr><td><h1>a</h1><td>b<tr><td>c</table>", "# a\n\nb\n\nc\n");
+}
+
+static void repeat(struct buf *html, const char *piece, int count)
+{
+    for (int i = 0; i < count; i++) {
+        buf_add_text(html, piece);
+    }
+}
+
+TEST(deep_nesting_is_indented_only_so_far)
+{
+    struct buf html = {0};
+    repeat(&html, "<blockquote>", 10000);
+    buf_add_text(&html, "deep");
+    assert_markdown(html.ptr, "> > > > > > > > > > > > > > > > deep\n");
+    buf_clear(&html);
+}
+
+TEST(a_wide_line_prefix_cannot_multiply_the_page)
+{
+    struct buf html = {0};
+    struct buf markdown = {0};
+    repeat(&html, "<ol start=999999999><li>", 16);
+    buf_add_text(&html, "<pre>");
+    repeat(&html, "x\n", 100000);
+    convert(html.ptr, NULL, &markdown);
+    assert_int_equal(markdown.len, strlen("```\n```\n") + 200000);
+    buf_clear(&markdown);
+    buf_clear(&html);
+}
+
+TEST(a_long_link_around_many_blocks_cannot_multiply_the_page)
+{
+    struct buf html = {0};
+    struct buf markdown = {0};
+    buf_add_text(&html, "<a href=");
+    repeat(&html, "x", 60000);
+    repeat(&html, "><p>a</p", 1000);
+    convert(html.ptr, NULL, &markdown);
+    assert_in_range(markdown.len, MARKDOWN_MAX_URL_BYTES, MARKDOWN_MAX_URL_BYTES + html.len * 2);
+    buf_clear(&markdown);
+    buf_clear(&html);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_empty_page_gives_nothing),
+        cmocka_unit_test(text_keeps_paragraphs_rows_and_code),
+        cmocka_unit_test(what_a_reader_cannot_see_is_left_out),
+        cmocka_unit_test(navigation_goes_whether_it_is_labelled_or_stands_above_the_title),
+        cmocka_unit_test(a_label_on_a_wrapper_does_not_drop_the_page),
+        cmocka_unit_test(an_article_loses_its_byline_teasers_and_comments),
+        cmocka_unit_test(a_manual_keeps_its_contents_and_sections_of_any_name),
+        cmocka_unit_test(a_manual_that_calls_itself_an_article_keeps_its_short_sections),
+        cmocka_unit_test(a_product_keeps_its_name_and_price),
+        cmocka_unit_test(a_shop_category_keeps_its_products_even_as_an_article),
+        cmocka_unit_test(search_results_keep_their_links),
+        cmocka_unit_test(a_thread_keeps_its_posts_and_their_authors),
+        cmocka_unit_test(numbers_that_a_reader_sees_apart_stay_apart),
+        cmocka_unit_test(a_formula_comes_once),
+        cmocka_unit_test(a_page_that_waits_for_a_script_is_read_all_the_same),
+        cmocka_unit_test(what_a_click_opens_is_content),
+        cmocka_unit_test(code_has_its_language_and_not_its_line_numbers),
+        cmocka_unit_test(a_cell_of_text_stays_in_its_column),
+        cmocka_unit_test(an_image_is_the_real_one),
+        cmocka_unit_test(a_large_page_loses_what_no_class_or_element_names),
+        cmocka_unit_test(lists_nest_and_keep_their_numbers),
+        cmocka_unit_test(links_and_images_are_absolute_and_only_to_the_web),
+        cmocka_unit_test(emphasis_is_written_only_where_it_would_be_read),
+        cmocka_unit_test(a_pages_text_stays_text),
+        cmocka_unit_test(code_keeps_its_white_space_and_cannot_close_its_fence),
+        cmocka_unit_test(tables_keep_their_columns_under_spans),
+        cmocka_unit_test(a_table_that_lays_out_a_page_becomes_its_blocks),
+        cmocka_unit_test(deep_nesting_is_indented_only_so_far),
+        cmocka_unit_test(a_wide_line_prefix_cannot_multiply_the_page),
+        cmocka_unit_test(a_long_link_around_many_blocks_cannot_multiply_the_page),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,139 @@
+#include "common/core/base/mem.h"
+#include "common/core/base/token.h"
+#include "parser/duplicates/steady_text.h"
+#include "parser/duplicates/visible_text.h"
+#include "parser/traps/link_kind.h"
+#include "parser/traps/marks.h"
+#include "tests/unit/support/unit.h"
+
+static void parse(struct url *url, const char *target)
+{
+    assert_true(url_parse(url, STR("http://a.test"), NULL));
+    assert_true(url_parse(url, str_of(target), url));
+}
+
+TEST(tokens_are_told_from_names_and_article_numbers)
+{
+    const char *tokens[] = {"a3f9c21b",      "sid=0A1B2C3D4E5F6071",
+                            "x9Kq2mZ7pL4w",  "1798621200",
+                            "1798621200123", "550e8400-e29b-41d4-a716-446655440000"};
+    const char *words[] = {"getElementsByTagName", "MZ7L3480HCHQ", "12345678",     "9783161484100",
+                           "keynote-2027",         "deadbeef",     "utf8encoding", ""};
+    for (size_t i = 0; i < COUNT_OF(tokens); i++) {
+        assert_true(token_is_in(str_of(tokens[i])));
+    }
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        assert_false(token_is_in(str_of(words[i])));
+    }
+}
+
+TEST(steady_text_drops_clocks_timings_and_a_few_tokens)
+{
+    const char *cases[][2] = {
+        {"at  2027-01-02T09:00:01Z\nray a3f9c21b, in 12 ms or 0.0123s", "at  \nray  in  ms or "},
+        {"10:30 2:03:59 lag 5 ms 2.5 seconds 0ff1ce00",
+         "10:30 2:03:59 lag 5 ms 2.5 seconds 0ff1ce00"},
+        {"a0000001 a0000002 a0000003 a0000004 a0000005",
+         "a0000001 a0000002 a0000003 a0000004 a0000005"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct buf out = {0};
+        steady_text_add(&out, str_of(cases[i][0]), STR("/order/0ff1ce00"));
+        assert_str(buf_str(&out), cases[i][1]);
+        buf_clear(&out);
+    }
+}
+
+TEST(visible_text_has_a_line_for_each_row_and_sets_menus_apart)
+{
+    struct visible_text visible = {0};
+    visible_text_read(&visible, STR("<!doctype html><nav><a href=/a?t=a3f9c21b&b>Menu</a></nav>"
+                                    "<script>x<y</script><!-- <p>no --><tr><td>1 < 2<td>b\nc</tr>"
+                                    "<img src=i.png><pre>d\ne</pre><style>p{}</style><b"));
+    assert_str(buf_str(&visible.text), "1 < 2 b c \nd\ne \n");
+    assert_str(buf_str(&visible.around), "Menu \n");
+    assert_str(buf_str(&visible.sources), "i.png\n");
+    assert_str(buf_str(&visible.hrefs), "/ab\n");
+    visible_text_read(&visible, STR("<nav>Never closed"));
+    assert_str(buf_str(&visible.text), "Never closed \n");
+    visible_text_clear(&visible);
+}
+
+TEST(links_are_sorted_by_how_they_differ_from_their_page)
+{
+    /* In order, since a second addition of a part differs from the first. */
+    const char *cases[][3] = {
+        {"/docs/a.html", "b.html", ""},
+        {"/shop", "?page=2", "s/shop?page"},
+        {"/shop", "?sort=price", "j/*?sort"},
+        {"/shop?page=2", "?page=2&sort=price", "v/*?sort"},
+        {"/shop?page=2", "/product.php?id=7", "i/product.php?id"},
+        {"/shop", "/view?cat=1&id=7", "o/view?cat&id"},
+        {"/c/hats/", "page/2/", "s/c/*/page/#"},
+        {"/p/7", "/p/8", "s/p/#"},
+        {"/wiki/Lamps", "/w?title=Lamps&action=edit", "a/w?title&action"},
+        {"/news/a", "/login?next=%2Fnews%2Fa", "a/login?next"},
+        {"/cal/2027/january", "/cal/2027/february", "t/cal/#/#"},
+        {"/cal/2027/01", "/day?d=20270104", "d/day?d=#"},
+        {"/", "/2027/01/a-long-title", ""},
+        {"/x/one/", "print/", ""},
+        {"/x/two/", "print/", "p/*/print"},
+        {"/x/two/print/", "print/", "p/x/*/*"},
+        {"/", "/about?sid=a3f9c21b", "i/about"},
+    };
+    struct link_kinds kinds = {0};
+    struct url page = {0};
+    struct url link = {0};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct buf kind = {0};
+        parse(&page, cases[i][0]);
+        assert_true(url_parse(&link, str_of(cases[i][1]), &page));
+        link_kinds_begin(&kinds, &page, false);
+        link_kinds_sort(&kinds, &link, &kind);
+        assert_str(buf_str(&kind), cases[i][2]);
+        buf_clear(&kind);
+    }
+    url_clear(&page);
+    url_clear(&link);
+    link_kinds_clear(&kinds);
+}
+
+TEST(what_only_repeats_the_url_or_counts_leaves_no_mark)
+{
+    const struct {
+        const char *target, *lines;
+        size_t strong, weak;
+    } pages[] = {
+        {"/cal/2027/03", "March 2027 \n1 2 3 \nNo events ", 2, 1},
+        {"/cal/2031/11", "Novembre 2031 \nOctober \n29 30 \nNo events ", 0, 0},
+        {"/shop?color=red&page=7", "Results for red \n6 7 8 \nBlue (12) ", 3, 2},
+        {"/shop?color=green&page=90", "Results for green \n89 90 91 \nBlue (3) ", 0, 0},
+        {"/shop?page=3", "Results for 4711 \n$12.99 ", 1, 2},
+    };
+    struct marks marks = {0};
+    struct shape shape = {0};
+    struct url url = {0};
+    for (size_t i = 0; i < COUNT_OF(pages); i++) {
+        parse(&url, pages[i].target);
+        shape_read(&shape, &url);
+        marks_begin(&marks, STR("a.test"), &url, &shape);
+        marks_add_text(&marks, str_of(pages[i].lines));
+        assert_int_equal(marks.strong.count, pages[i].strong);
+        assert_int_equal(marks.weak.count, pages[i].weak);
+    }
+    marks_clear(&marks);
+    shape_clear(&shape);
+    url_clear(&url);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tokens_are_told_from_names_and_article_numbers),
+        cmocka_unit_test(steady_text_drops_clocks_timings_and_a_few_tokens),
+        cmocka_unit_test(visible_text_has_a_line_for_each_row_and_sets_menus_apart),
+        cmocka_unit_test(links_are_sorted_by_how_they_differ_from_their_page),
+        cmocka_unit_test(what_only_repeats_the_url_or_counts_leaves_no_mark),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
