@@ -213,11 +213,14 @@ static bool advance_series(struct follower *follower, const struct job *job,
 }
 
 /* A link that may be put off because of the page that has it may fare better when another page has
- * it. So it is cached apart. */
+ * it, or gives it another kind. So it is cached apart, by its kind. */
 static bool note_offer(struct follower *follower, uint64_t fingerprint, bool is_capped)
 {
-    bool is_doubtful = is_capped || study_doubts(&follower->study, follower->link.kind);
-    return seen_cache_add(&follower->seen, fingerprint + is_doubtful) || follower->is_sitemap;
+    const char *kind = follower->link.kind;
+    if (is_capped || study_doubts(&follower->study, kind)) {
+        fingerprint += kind && kind[0] == LINK_KIND_THING ? 2 : 1;
+    }
+    return seen_cache_add(&follower->seen, fingerprint) || follower->is_sitemap;
 }
 
 /* Redis decides on a link that a cap stops, since it knows whether the page was junk. */

@@ -1,6 +1,7 @@
 """A crawl learns which links yield nothing new, puts those off, and gets every real page."""
 
 import datetime
+import hashlib
 import itertools
 import random
 import re
@@ -196,3 +197,20 @@ def test_links_that_are_put_off_leave_their_place_under_max_pages_to_others(craw
     site.pages["/p/59"] = article("last", "".join(link(f"/z/{words(n, 1)}", n) for n in range(30)))
     done = crawl(site.url(), "--max-pages", 120, "--host-connections", 1, "--delay", "3ms")
     assert sum("/z/" in record["url"] for record in done.records) == 30
+
+
+def test_a_listed_thing_is_fetched_though_another_view_of_it_came_first(crawl, serve):
+    ids = [hashlib.sha1(bytes([n])).hexdigest() for n in range(60)]
+
+    def listing(path, some, *others):
+        return page("List", *(f"{path}?id={each}" for each in some), *others)
+
+    def thing(request):
+        own = request.target.partition("=")[2]
+        return answer(f"<title>Thing</title><p>{traps.words(own, 30)}<a href=/thing?id={own}>x</a>")
+
+    site = serve({"/": listing("/blame/file", ids, "/first"), "*": thing,
+                  "/first": listing("/thing", ids[:5], "/second"),
+                  "/second": listing("/thing", ids[5:])})
+    crawl(site.url(), "--host-connections", "1", "--delay", "5ms")
+    assert {f"/thing?id={each}" for each in ids} <= set(site.targets())

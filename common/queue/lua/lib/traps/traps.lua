@@ -53,6 +53,12 @@ local function voucher_of(fingerprint)
   return string.sub(fingerprint, 1, -2)
 end
 
+-- It has this for a link that some page has as a thing's own, which only an idle parameter can put
+-- off. Whether a list of things or another view of one is fetched first then does not matter.
+local function thing_voucher_of(fingerprint)
+  return string.sub(fingerprint, 1, -3)
+end
+
 -- For a job that is turned away as seen. If it comes by a better way than the link that waits, that
 -- link is fetched whatever its kind turns out to be.
 function traps.note_repeat(job)
@@ -60,8 +66,10 @@ function traps.note_repeat(job)
   local is_better = job.source ~= "link" or job.is_vouched
     or (not kind and not job.was_put_off)
     or (job.page and job.page.verdict == "new" and kind and string.find(kind, "^[sti]"))
-  if is_better and job.fingerprint and site.get(job.site).has_doubts then
-    seen.add(voucher_of(job.fingerprint))
+  local make_voucher = is_better and voucher_of
+    or kind and string.find(kind, "^i") and thing_voucher_of
+  if make_voucher and job.fingerprint and site.get(job.site).has_doubts then
+    seen.add(make_voucher(job.fingerprint))
   end
 end
 
@@ -126,6 +134,9 @@ function traps.judge_again(s, text)
   local fingerprint = entry.fingerprint(text)
   local record = fingerprint and site.settings(s.name).learns
     and find_junk(s.name, text, entry.kind(text))
+  if record and seen.has(thing_voucher_of(fingerprint)) then
+    record = find_junk(s.name, text, "i")
+  end
   if not record or seen.has(voucher_of(fingerprint)) then
     return nil
   end
