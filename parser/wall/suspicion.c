@@ -161,7 +161,7 @@ static void find_sign(struct stage_finding *finding, struct page *page,
         note_sign(finding, "challenge");
         error_set(&finding->detail, "answer with a challenge, \"%.*s\"",
                   STR_ARG(str_head(record_get(record, RECORD_TITLE), LONGEST_QUOTE)));
-    } else if (status == 403 ||
+    } else if (status == 403 || (status == 404 && record_get_int(record, RECORD_ROUND) == 1) ||
                (is_doubtful && (status == 401 || status == 404 || status == 410))) {
         note_sign(finding, is_denial(status) ? "denied" : "gone");
         error_set(&finding->detail, "answer %d", (int)status);

@@ -212,7 +212,33 @@ def test_a_third_of_the_products_can_really_go(crawl, walled, dropped):
     done = recrawl()
     assert {(record["url"], record["change"]) for record in done.changed} == {
         (walled.site.url(f"/p/{n}"), "gone") for n in dropped}
-    assert len(walled.site.got()) <= 2 * 61 + 10
+    assert len(walled.site.got()) <= 2 * 61 + len(dropped) + 10
+
+
+@pytest.mark.parametrize("wall", ["404", "403", "challenge", "one page", "redirect"])
+@pytest.mark.parametrize("kept", [FIELDS, ["--keep", "markdown"]], ids=["fields", "markdown"])
+def test_a_stray_answer_is_asked_for_again_and_is_no_change(crawl, walled, wall, kept):
+    shop = walled.pages
+    walled.pages = lambda request: shop if "/p/" not in request.target else answer(
+        f"<title>{request.target}</title><p>A lamp for <b class=price>10</b>")
+    crawl(walled.site.url(), *kept)
+    strays = {"/p/7", "/p/30", "/p/31", "/p/59"}
+    walled.put_up(lambda request: (strays.remove(request.target) or WALLS[wall])
+                  if request.target in strays else walled.pages, after=0)
+    done = recrawl()
+    assert not strays and done.changed == [] and len(done.records) == 61
+    assert {(record["status"], record["error"]) for record in done.records.values()} == {
+        (200, None)}
+
+
+def test_new_titles_for_all_pages_cost_few_second_requests(crawl, serve):
+    names = ["Old"]
+    site = serve({"/": page("Home", *(f"/p/{n}" for n in range(200))),
+                  "*": lambda request: page(f"{names[-1]} {request.target}")})
+    crawl(site.url())
+    names.append("New")
+    before = len(site.got())
+    assert len(recrawl().changed) == 200 and len(site.got()) - before <= 201 + 18 + 10
 
 
 def test_every_price_can_change_and_the_whole_site_can_move(crawl, walled, serve):
@@ -259,7 +285,25 @@ def test_small_pages_that_only_mention_such_things_are_no_wall(crawl, serve):
     assert [record["error"] for record in done.records] == [None] * 41 and len(site.got()) < 50
 
 
-@pytest.mark.parametrize("wall", ["challenge", "foreign"])
+@pytest.mark.parametrize("with_good_page", [False, True])
+def test_many_dead_links_in_a_first_crawl_are_no_wall(crawl, serve, with_good_page):
+    site = serve({"/": page("Home")})
+    done = crawl(*[site.url()] * with_good_page, *(site.url(f"/p/{n}") for n in range(100)))
+    assert Counter((record["status"], record["error"]) for record in done.records) == Counter(
+        {(404, None): 100, (200, None): with_good_page})
+    assert len(site.got()) <= 140
+
+
+def test_a_site_that_turns_into_404s_in_a_first_crawl_is_incomplete(crawl, walled):
+    walled.put_up(WALLS["404"], after=20)
+    done = crawl(walled.site.url(), "--max-outage", "300ms", code=4)
+    assert {record["error"] for record in done.records if record["status"] != 200} == {"blocked"}
+    walled.wall = None
+    follow_advice(done)
+    assert trawl("export", "--dir", "crawl", "--status", "200").stdout.count("\n") == 61
+
+
+@pytest.mark.parametrize("wall", ["challenge", "foreign", "404"])
 def test_a_wall_in_a_first_crawl_is_waited_for_and_a_private_section_is_not(crawl, serve, wall):
     home, pages = page("Home", *(f"/private/{n}" for n in range(12)), "/p/0"), tree(50)
     walled = Walled(lambda request: home if request.target == "/" else pages)

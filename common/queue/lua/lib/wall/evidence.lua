@@ -3,14 +3,10 @@ local entry = require("entry")
 
 local evidence = {}
 
-local LEVEL_UNIT, VALUES, ITEMS = 2 ^ 40, 2, 2 -- see common/core/refresh/look.h
+local LEVEL_UNIT, VALUES = 2 ^ 40, 2 -- see common/core/refresh/look.h
 
 function evidence.level_of(text)
   return math.floor((entry.look(text) or 0) / LEVEL_UNIT)
-end
-
-function evidence.had_items(suspect)
-  return suspect.level >= VALUES and (suspect.level - VALUES) % (2 * ITEMS) >= ITEMS
 end
 
 -- Whether a good page of the level `good` speaks for a suspect of `level`. Where that had values,
@@ -20,7 +16,8 @@ function evidence.covers(good, level)
     or (good > level and (level < VALUES or (good == level + 1 and level % 2 == 0)))
 end
 
-local function is_soft(sign)
+-- Whether the sign is of a page that has moved or changed, rather than of one that has failed.
+function evidence.is_soft(sign)
   return string.find(sign, " ", 1, true) ~= nil
 end
 
@@ -38,7 +35,7 @@ function evidence.clears(answer, signs)
       return false
     end
   end
-  return answer.is_good or is_soft(answer.sign)
+  return answer.is_good or evidence.is_soft(answer.sign)
 end
 
 -- `good` has for each level the latest lease with a good page.
@@ -55,13 +52,13 @@ end
 function evidence.sift(all, good)
   local kept, cleared, latest = {}, {}, nil
   for _, suspect in ipairs(all) do
-    if is_soft(suspect.sign) and suspect.lease > (latest and latest.lease or 0) then
+    if evidence.is_soft(suspect.sign) and suspect.lease > (latest and latest.lease or 0) then
       latest = suspect
     end
   end
   for _, suspect in ipairs(all) do
     local is_cleared = good_lease(good, suspect) > suspect.serial
-      or (latest and latest.lease > suspect.serial and is_soft(suspect.sign)
+      or (latest and latest.lease > suspect.serial and evidence.is_soft(suspect.sign)
         and evidence.covers(latest.level, suspect.level)
         and not evidence.are_alike(suspect.sign, latest.sign))
     table.insert(is_cleared and cleared or kept, suspect)

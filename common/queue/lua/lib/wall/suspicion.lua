@@ -65,14 +65,21 @@ local function stop_doubting(s, name, o)
   watch.stop(s, name)
 end
 
--- Lets a suspect go on as data. It is fetched once more first where the origin's walls come and go,
--- and where a 404 would take a page's items with it.
+-- One server of several may give a stray answer, which only a second request can tell from a real
+-- change. A site may really move or retitle all its pages, so those requests have a budget.
+local function needs_second_answer(s, o, suspect)
+  if suspect.was_doubted or string.find(suspect.sign, "^weak") then
+    return false
+  end
+  return o.fell_in == crawl.state.round.number or (suspect.level > 0
+    and (not evidence.is_soft(suspect.sign) or checks.spend_request(s, suspect.level)))
+end
+
+-- Lets a suspect go on as data, or has it fetched once more first.
 local function release(s, o, suspect)
-  local is_risky = o.fell_in == crawl.state.round.number
-    or (suspect.sign == "gone" and evidence.had_items(suspect))
   if wall.is_accepted(s) then
     suspects.pass_on(suspect, suspects.ACCEPTED)
-  elseif is_risky and not suspect.was_doubted and not string.find(suspect.sign, "^weak") then
+  elseif needs_second_answer(s, o, suspect) then
     suspects.refund(s, suspect)
   else
     suspects.pass_on(suspect, suspects.BELIEVED)
@@ -102,7 +109,9 @@ local function check_suspects(s, name, o, all, sum)
       end
     end
   end
-  if sum.count + failed >= sum.many then
+  local may_be_dead_links = sum.level == 0 and sum.first.sign == "gone"
+    and not (o.witnesses and checked[entry.target(o.witnesses[1])])
+  if sum.count + failed >= sum.many and not may_be_dead_links then
     suspects.refund_all(s, name)
     stop_doubting(s, name, o)
     return wall.put_up(s, name, o, all, sum)
@@ -212,7 +221,7 @@ local function note_check(s, name, o, answer)
     note_repeat(s, name, o, answer)
   elseif sum and evidence.clears(answer, sum.signs) then
     o.proven = answer.entry
-    if o.checked and sum.count < LEAST_RUN then
+    if o.checked and (sum.count < LEAST_RUN or sum.level == 0) then
       suspects.refund_all(s, name) -- A wall may have fallen between the checks.
     elseif sum.level == 0 and sum.first.sign ~= "challenge" then
       grow_patience(o, sum.first.sign, sum.many)
