@@ -117,7 +117,7 @@ static bool on_sending(void *context)
         !worker_is_trusted(tasks->worker) ||
         !hours_are_open(&tasks->hours, task->host_settings->window, leaser_now_ms(tasks->leaser));
     if (task->reports_write && !task->was_stopped) {
-        leaser_written(tasks->leaser, &task->lease_result);
+        leaser_note_writing(tasks->leaser, &task->lease_result);
     }
     return !task->was_stopped;
 }

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "common/core/base/mem.h"
 #include "common/queue/admit/admission.h"
 #include "common/queue/fleet/event_log.h"
 
@@ -210,6 +211,7 @@ void leaser_init(struct leaser *leaser, struct leaser_shared *shared, struct wor
 void leaser_clear(struct leaser *leaser)
 {
     leaser_on_lost(leaser);
+    free(leaser->writing);
     uv_close((uv_handle_t *)&leaser->timer, NULL);
 }
 
@@ -224,6 +226,7 @@ void leaser_on_lost(struct leaser *leaser)
 {
     deliveries_drop(&leaser->deliveries, SIZE_MAX);
     command_clear(&leaser->steps);
+    leaser->writing_count = 0;
     freeReplyObject(leaser->unconfirmed);
     leaser->unconfirmed = NULL;
     inbox_reset(&leaser->inbox);
@@ -259,10 +262,23 @@ static struct lease_result end_lease(struct leaser *leaser, const struct lease_r
     return ended;
 }
 
-void leaser_written(struct leaser *leaser, const struct lease_result *lease_result)
+void leaser_note_writing(struct leaser *leaser, const struct lease_result *lease_result)
 {
-    ARGS_ADD(&leaser->steps, written, .lease_id = lease_result->lease_id, .at_us = now_us());
-    leaser->has_news = true;
+    leaser->writing = mem_grow(leaser->writing, &leaser->writing_capacity, leaser->writing_count,
+                               sizeof *leaser->writing);
+    leaser->writing[leaser->writing_count++] = lease_result->lease_id;
+}
+
+/* The process may be off its core for milliseconds between announcing a request and writing it.
+ * A time from before the write would shorten the gap to another fetcher's request by as much. */
+void leaser_report_writes(struct leaser *leaser)
+{
+    int64_t at_us = leaser->writing_count ? now_us() : 0;
+    for (size_t i = 0; i < leaser->writing_count; i++) {
+        ARGS_ADD(&leaser->steps, written, .lease_id = leaser->writing[i], .at_us = at_us);
+        leaser->has_news = true;
+    }
+    leaser->writing_count = 0;
 }
 
 void leaser_deliver(struct leaser *leaser, const struct lease_result *lease_result,

@@ -20,7 +20,7 @@ struct lease {
     struct str cookies;       /* lines of a cookies.txt */
     struct str address;       /* whose limit it has taken; empty if none was known */
     bool checks_address;      /* it must not connect to any other address */
-    bool reports_write;       /* a limit waits for leaser_written() */
+    bool reports_write;       /* a limit waits for leaser_note_writing() */
 };
 
 struct leaser_hooks {
@@ -53,6 +53,8 @@ struct leaser {
     struct inbox inbox;
     uv_timer_t timer;
     struct command steps;
+    int64_t *writing; /* the ids of leases whose requests are being written */
+    size_t writing_count, writing_capacity;
     redisReply *unconfirmed; /* the reply to a turn whose leases the group has yet to confirm */
     struct deliveries deliveries;
     int64_t outstanding, promised, crash_risk; /* its part of the shared totals */
@@ -88,7 +90,10 @@ int64_t leaser_now_ms(const struct leaser *leaser);
  */
 struct command *leaser_steps(struct leaser *leaser);
 
-void leaser_written(struct leaser *leaser, const struct lease_result *lease_result);
+/* The first announces a request that is written in this turn of the loop. The second, for the
+ * turn's end, reports those as written. */
+void leaser_note_writing(struct leaser *leaser, const struct lease_result *lease_result);
+void leaser_report_writes(struct leaser *leaser);
 
 /* Each lease ends in one of these four ways. The first hands the job to the parsers and takes
  * `capture`; the second returns it to the frontier; the third is for probes. The fourth gives the

@@ -12,6 +12,7 @@ static void on_prepare(uv_prepare_t *prepare)
     size_t first = pool->next;
     int64_t eager = 0;
     for (size_t i = 0; i < pool->count; i++) {
+        leaser_report_writes(pool->leasers[i]);
         eager += leaser_is_eager(pool->leasers[i]);
     }
     for (size_t i = 0; i < pool->count && eager > 0; i++) {
