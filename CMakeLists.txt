@@ -71,7 +71,7 @@ function(trawl_program name layer)
 endfunction()
 
 foreach(folder common/core common/io common/redis common/queue common/store common/export
-               fetcher parser updater cli)
+               fetcher parser updater renderer cli)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(deploy)

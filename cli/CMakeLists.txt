@@ -1,4 +1,4 @@
-trawl_layer(trawl_cli USES trawl_fetcher trawl_parser trawl_updater trawl_export
+trawl_layer(trawl_cli USES trawl_fetcher trawl_parser trawl_updater trawl_renderer trawl_export
   PACKAGES yaml-0.1 libmicrohttpd)
 trawl_program(trawl trawl_cli)
 

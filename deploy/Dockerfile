@@ -7,9 +7,11 @@ COPY . .
 RUN cmake -S . -B build -G Ninja && cmake --build build --target package
 
 FROM debian:12-slim
+# With --build-arg BROWSER=chromium-headless-shell the image can render.
+ARG BROWSER=
 COPY --from=build /src/build/trawl_*.deb /tmp/
 RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends /tmp/trawl_*.deb \
+    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends /tmp/trawl_*.deb $BROWSER \
     && rm -rf /tmp/trawl_*.deb /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /data --create-home trawl
 USER 10001:10001

@@ -46,4 +46,4 @@ _trawl() {
     return 0
 }
 
-complete -o default -F _trawl trawl trawl-fetcher trawl-parser trawl-updater
+complete -o default -F _trawl trawl trawl-fetcher trawl-parser trawl-updater trawl-renderer

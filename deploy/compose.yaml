@@ -40,6 +40,23 @@ services:
     deploy:
       replicas: ${UPDATERS:-1}
 
+  # Started by `--profile render`. Docker's own filter on system calls would deny the browser the
+  # namespaces that its sandbox is made of.
+  renderer:
+    <<: *daemon
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+      args:
+        BROWSER: chromium-headless-shell
+    command: [trawl-renderer]
+    profiles: [render]
+    init: true
+    tmpfs: [/tmp]
+    security_opt: ["no-new-privileges:true", "seccomp:unconfined"]
+    deploy:
+      replicas: ${RENDERERS:-1}
+
   # Not started by `up`. For commands, such as: docker compose run --rm trawl status
   trawl:
     <<: *trawl

@@ -7,7 +7,7 @@
 #include "common/queue/stage/stage.h"
 #include "parser/links/follow.h"
 #include "parser/login/steps.h"
-#include "parser/page/pipeline.h"
+#include "parser/render/chooser.h"
 #include "parser/wall/suspicion.h"
 
 /* Past any of these a batch is finished in parts, so that no one script holds Redis up. */
@@ -20,6 +20,7 @@ enum {
 
 struct parser {
     struct pipeline pipeline;
+    struct chooser chooser;
     struct follower follower;
     bool is_configured;
     uint64_t cache_epoch;
@@ -29,7 +30,20 @@ static void parse(struct parser *parser, struct stage_batch *batch, struct claim
 {
     struct job hop;
     struct page *page = &parser->pipeline.page;
-    pipeline_run(&parser->pipeline, &job->stage_job, job->capture);
+    struct chooser *chooser = &parser->chooser;
+    chooser_read(chooser, &parser->pipeline, &job->stage_job, job->capture);
+    if (job->stage_job.job.flags & JOB_RESOURCE) {
+        stage_finish_parse(batch, STR_NONE, NULL);
+        return;
+    }
+    if (chooser->wants_rendering && !job->entry.is_past_render &&
+        job->entry.verdict == STAGE_UNJUDGED) {
+        stage_pass_to_renderers(batch, buf_str(&chooser->kind), chooser->is_sample);
+        return;
+    }
+    if (chooser->is_compared) {
+        stage_report_comparison(batch, buf_str(&chooser->kind), chooser->has_gained);
+    }
     if (job->entry.verdict == STAGE_UNJUDGED) {
         struct stage_finding finding = suspicion_judge(page, &job->stage_job, batch->is_watching);
         if (stage_withdraw_suspect(batch, &finding)) {
@@ -66,6 +80,8 @@ static bool work(void *context, struct stage_batch *batch, struct error *err)
     for (struct str rest = buf_str(&batch->full_sites); rest.len;) {
         follower_note_full(&parser->follower, str_cut(&rest, '\n'));
     }
+    chooser_note_kinds(&parser->chooser, buf_str(&batch->render_kinds));
+    buf_clear(&batch->render_kinds);
     if (batch->is_fatal) {
         stage_job_fail(&batch->jobs[0].stage_job, "failed", "crashed",
                        "every parser that took it died");
@@ -96,6 +112,7 @@ int parser_run(const struct endpoint *endpoint)
         stage_run(STAGE_PARSE, endpoint,
                   (struct stage_hooks){.work = work, .context = &parser, .batch_size = BATCH_SIZE});
     pipeline_clear(&parser.pipeline);
+    chooser_clear(&parser.chooser);
     follower_clear(&parser.follower);
     return code;
 }

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/core/base/mem.h"
+#include "common/core/policy/render_mode.h"
 #include "common/core/refresh/revisit.h"
 #include "updater/hops.h"
 #include "updater/items/gone.h"
@@ -129,12 +130,14 @@ static bool on_found(void *context, size_t index, const struct record *stored)
 
 /* A round of a list is exactly that list, so links are followed only from a job that asks for it.
  */
-static void read_listed(struct job *job, struct str text, const char *crawl_name, int64_t position)
+static void read_listed(struct job *job, struct str text, const char *crawl_name, int64_t position,
+                        const struct settings *settings)
 {
     struct buf json = {0};
     struct error ignored;
     job_init(job);
     job_from_push(job, text, crawl_name, position, &ignored);
+    render_mode_keep_route(job, text, settings);
     if (job->spec.follow != SPEC_UNSET) {
         return;
     }
@@ -143,6 +146,7 @@ static void read_listed(struct job *job, struct str text, const char *crawl_name
     spec_write_changed(str_of(job->given), changes, &json);
     job_clear(job);
     job_from_push(job, buf_str(&json), crawl_name, position, &ignored);
+    render_mode_keep_route(job, text, settings);
     job->flags |= JOB_LIST_ROUND;
     buf_clear(&json);
 }
@@ -155,7 +159,7 @@ static bool walk_list(const struct round_feeder *feeder, struct pass *pass, stru
                               mem_new(count * sizeof(struct record)), mem_new(count)};
     for (size_t i = 0; i < count; i++) {
         read_listed(&listing.jobs[i], work->listed[i], feeder->crawl_name,
-                    work->began_ms * 1000 + work->cursor++);
+                    work->began_ms * 1000 + work->cursor++, work->settings);
         stage_job_begin_record(&listing.jobs[i], work->number, &listing.rows[i]);
     }
     bool ok =

@@ -17,6 +17,9 @@ void tallies_write(const struct record *answer, const struct record *row, struct
     if (str_is(record_get(answer, RECORD_TRUNCATED), "true")) {
         buf_add_text(out, "\ntruncated:pages");
     }
+    if (record_get(answer, RECORD_RENDERED).ptr) {
+        buf_add_text(out, "\nrendered:pages");
+    }
     if (record_get(row, RECORD_DUPLICATE_OF).ptr) {
         buf_add_text(out, "\nduplicates:pages");
     }

@@ -53,6 +53,11 @@ static bool replies(const struct stage_job *stage_job)
     return stage_job->job.spec.reply_to && !stage_job->continued;
 }
 
+static bool is_resource(const struct claimed_job *job)
+{
+    return job->stage_job.job.flags & JOB_RESOURCE;
+}
+
 static bool wants_capture(void *context, const struct stage_job *stage_job)
 {
     const struct updater *updater = context;
@@ -73,7 +78,8 @@ static struct warc_exchange exchange_of(const struct claimed_job *job)
         .address = str_of(job->stage_job.address),
         .request_head = capture.request,
         .response_head = capture.head,
-        .body = capture.body,
+        .body = capture.sent_body,
+        .dom = capture.dom,
         .truncated = job->stage_job.is_cut,
         .had_request_body = asked->spec.body.len && !(asked->flags & JOB_BECAME_GET),
     };
@@ -165,7 +171,9 @@ static bool on_stored(void *context, size_t index, const struct record *stored)
 static bool prepare(struct commit *commit, const struct stage_batch *batch, struct error *err)
 {
     struct updater *updater = commit->updater;
-    for (size_t bytes = 0; commit->count < batch->count && bytes < COMMIT_BYTES; commit->count++) {
+    for (size_t bytes = 0; commit->count < batch->count && bytes < COMMIT_BYTES &&
+                           !is_resource(&batch->jobs[commit->count]);
+         commit->count++) {
         struct claimed_job *job = &batch->jobs[commit->count];
         struct record *record = &job->stage_job.record;
         body_keep(&updater->body, &job->stage_job, job->capture, record->kept,
@@ -223,10 +231,34 @@ static bool write_all(struct commit *commit, struct error *err)
            duplicates_settle(&commit->duplicates, store, err);
 }
 
+/* A renderer's request gets no row, but an archive has it. */
+static bool answer_renderers(struct updater *updater, struct stage_batch *batch, struct error *err)
+{
+    size_t count = 0;
+    for (size_t bytes = 0;
+         count < batch->count && is_resource(&batch->jobs[count]) && bytes < COMMIT_BYTES;
+         count++) {
+        updater->exchanges[count] = exchange_of(&batch->jobs[count]);
+        bytes += (size_t)record_get_int(&batch->jobs[count].stage_job.record, RECORD_BYTES);
+    }
+    if (updater->warc && !warc_write(updater->warc, updater->exchanges, count, err)) {
+        return false;
+    }
+    for (struct claimed_job *job = batch->jobs; job < batch->jobs + count; job++) {
+        body_keep_resource(&updater->body, &job->stage_job, job->capture);
+        stage_finish_resource(batch);
+        record_clear(&job->stage_job.record);
+    }
+    return true;
+}
+
 static bool work(void *context, struct stage_batch *batch, struct error *err)
 {
     struct updater *updater = context;
     struct commit commit = {.updater = updater, .settings = batch->settings, .jobs = batch->jobs};
+    if (is_resource(batch->jobs)) {
+        return answer_renderers(updater, batch, err);
+    }
     if (batch->is_fatal) {
         fail_unstored(updater, batch);
         return true;

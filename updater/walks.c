@@ -25,7 +25,7 @@ static bool on_row(void *context, const struct record *row, int64_t cursor)
     struct refresh_state state;
     refresh_state_read(&state, row);
     if ((!row->row || state.repeatable) &&
-        url_parse(&walk->url, record_get(row, RECORD_URL), NULL)) {
+        url_parse_stored(&walk->url, record_get(row, RECORD_URL))) {
         bool is_missed = state.flags & JOB_MISSED;
         tallies_recall(row, is_missed, &walk->text);
         round_work_recall(walk->work, &walk->url, row, buf_str(&walk->text), is_missed);

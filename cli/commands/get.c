@@ -2,12 +2,11 @@
 #include "cli/input/cookies_file.h"
 #include "cli/input/curl_flags.h"
 #include "cli/input/user_settings.h"
+#include "cli/single/single_render.h"
+#include "common/core/policy/render_mode.h"
 #include "common/export/export.h"
 #include "common/io/log.h"
-#include "common/io/service.h"
-#include "fetcher/attempt/attempt.h"
-#include "fetcher/http/http.h"
-#include "parser/page/pipeline.h"
+#include "parser/render/chooser.h"
 
 static const struct flag FLAGS[] = {
     {"location", 'L', NULL, "follow redirects, and print the last record", false},
@@ -15,68 +14,48 @@ static const struct flag FLAGS[] = {
 };
 
 struct getting {
-    uv_loop_t loop;
+    struct single_fetch fetch;
     struct network network;
     struct settings *settings;
     struct pipeline pipeline;
+    struct chooser chooser;
     struct stage_job stage_job;
-    struct request request;
-    struct buf cookies; /* lines, from one hop to the next */
-    int64_t began_ms;
-    bool has_result;
+    struct buf capture;
 };
 
-static void on_result(void *context, struct result *result)
+/* False if the page needs a browser, and none can be had. */
+static bool read_page(struct getting *get, struct error *err)
 {
-    struct getting *get = context;
-    struct attempt attempt = {
-        .stage_job = &get->stage_job,
-        .request = &get->request,
-        .settings = get->settings,
-        .round = 1,
-        .began_ms = get->began_ms,
-        .ended_ms = service_wall_ms(),
-    };
-    attempt_conclude(&attempt, result);
-    struct str capture = result->capture.len ? buf_str(&result->capture) : STR_NONE;
-    pipeline_run(&get->pipeline, &get->stage_job, capture);
-    body_keep(&get->pipeline.page.body, &get->stage_job, capture, get->stage_job.record.kept,
-              false);
-    buf_truncate(&get->cookies, result->set_cookies ? 0 : get->cookies.len);
-    for (const struct curl_slist *cookie = result->cookies; cookie; cookie = cookie->next) {
-        buf_printf(&get->cookies, "%s\n", cookie->data);
+    struct stage_job *stage_job = &get->stage_job;
+    struct record unread = {0};
+    int64_t flags = stage_job->job.flags;
+    bool ok = true;
+    record_copy(&unread, &stage_job->record);
+    chooser_read(&get->chooser, &get->pipeline, stage_job, single_fetch_capture(&get->capture));
+    if (get->chooser.wants_rendering) {
+        record_copy(&stage_job->record, &unread);
+        stage_job->job.flags = flags;
+        ok = single_render(&get->fetch, stage_job, &get->capture, err);
+        chooser_read(&get->chooser, &get->pipeline, stage_job, buf_str(&get->capture));
     }
-    get->has_result = true;
+    body_keep(&get->pipeline.page.body, stage_job, single_fetch_capture(&get->capture),
+              stage_job->record.kept, false);
+    record_clear(&unread);
+    return ok;
 }
 
-static void fetch(struct getting *get, struct http *http)
-{
-    /* The job may have been tried before, and keeps nothing of that but what it holds itself. */
-    struct job job = get->stage_job.job;
-    job_init(&get->stage_job.job);
-    stage_job_clear(&get->stage_job);
-    get->stage_job.job = job;
-    request_make(&get->request, &get->stage_job.job, get->settings, 0);
-    request_add_cookies(&get->request, buf_str(&get->cookies));
-    get->began_ms = service_wall_ms();
-    get->has_result = false;
-    uv_update_time(&get->loop);
-    http_start(http, &get->request,
-               (struct transfer_hooks){.on_result = on_result, .context = get});
-    while (!get->has_result) {
-        uv_run(&get->loop, UV_RUN_ONCE);
-    }
-    request_clear(&get->request);
-}
-
-static int fetch_chain(struct getting *get, struct http *http, bool follows)
+static int fetch_chain(struct getting *get, bool follows)
 {
     const struct record *record = &get->stage_job.record;
     const struct page *page = &get->pipeline.page;
     struct job *job = &get->stage_job.job;
+    struct error err;
     /* An attempt is not counted if it was not the job's fault, as when HTTP/2 does not work. */
     while (job->attempts == 0) {
-        fetch(get, http);
+        single_fetch_run(&get->fetch, &get->stage_job, &get->capture);
+        if (!read_page(get, &err)) {
+            return exit_failed(&err);
+        }
         if (follows && page->redirects) {
             struct job hop;
             job_redirect(&hop, job, &page->location, record_get_int(record, RECORD_STATUS));
@@ -87,6 +66,9 @@ static int fetch_chain(struct getting *get, struct http *http, bool follows)
     export_print_record(record);
     if (page->lacks_content) {
         log_info(PAGE_LACKS_CONTENT);
+    }
+    if (strstr(buf_text(&page->tallies), "shells:")) {
+        log_info("it looks like an empty shell that scripts would fill; --render auto runs them");
     }
     if (page->redirects) {
         log_info("it redirects to %s; -L follows that", page->location.text.ptr);
@@ -125,11 +107,13 @@ static bool prepare(struct getting *get, const struct flags *flags, struct error
     if (!get->settings || !pipeline_configure(&get->pipeline, get->settings, err)) {
         return false;
     }
+    get->fetch.settings = get->settings;
+    render_mode_keep_route(job, str_of(flags->operands[0]), get->settings);
     job_target(job, &target);
     network_allow_host(&get->network, url_host(&target));
     url_clear(&target);
     const char *cookies_file = get->settings->cookies_file;
-    return !cookies_file || cookies_file_read(cookies_file, &get->cookies, err);
+    return !cookies_file || cookies_file_read(cookies_file, &get->fetch.cookies, err);
 }
 
 static int run(const struct flags *flags)
@@ -137,15 +121,18 @@ static int run(const struct flags *flags)
     struct getting get = {0};
     struct error err;
     stage_job_init(&get.stage_job);
-    uv_loop_init(&get.loop);
-    struct http *http = prepare(&get, flags, &err) ? http_new(&get.loop, &get.network, &err) : NULL;
-    int code = http ? fetch_chain(&get, http, flags_get(flags, "location")) : exit_usage(&err);
-    if (http) {
-        http_free(http);
+    uv_loop_t *loop = &get.fetch.loop;
+    uv_loop_init(loop);
+    get.fetch.http = prepare(&get, flags, &err) ? http_new(loop, &get.network, &err) : NULL;
+    int code = get.fetch.http ? fetch_chain(&get, flags_get(flags, "location")) : exit_usage(&err);
+    if (get.fetch.http) {
+        http_free(get.fetch.http);
     }
-    uv_run(&get.loop, UV_RUN_DEFAULT);
-    uv_loop_close(&get.loop);
-    buf_clear(&get.cookies);
+    uv_run(loop, UV_RUN_DEFAULT);
+    uv_loop_close(loop);
+    buf_clear(&get.fetch.cookies);
+    buf_clear(&get.capture);
+    chooser_clear(&get.chooser);
     stage_job_clear(&get.stage_job);
     pipeline_clear(&get.pipeline);
     settings_release(get.settings);

@@ -121,6 +121,7 @@ static int push(struct crawl_handle *crawl, const struct flags *flags)
                                                                  : SEEDS_FOLLOWED_LOGINS};
     struct error err;
     int code = seeds_gather(&seeds, flags);
+    code = code == EXIT_DONE ? seeds_merge(&seeds, crawl->settings) : code;
     if (code == EXIT_DONE && flags_get(flags, "each-host")) {
         code = spread(&seeds, flags_get(flags, "each-host"));
     }

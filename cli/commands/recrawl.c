@@ -9,6 +9,7 @@
 #include "common/io/service.h"
 #include "common/queue/control/round_forecast.h"
 #include "fetcher/http/network.h"
+#include "renderer/renderer.h"
 #include "updater/updater.h"
 
 enum {
@@ -123,6 +124,7 @@ static int run_on_fleet(const struct flags *flags, const char *filter)
     code = code == EXIT_DONE ? seeds_gather(&seeds, flags) : code;
     seeds_add_logins(&seeds, edits);
     code = code == EXIT_DONE ? user_settings_commit(&crawl.control, edits, &crawl.settings) : code;
+    code = code == EXIT_DONE ? seeds_merge(&seeds, crawl.settings) : code;
     code = code == EXIT_DONE ? start(&crawl, filter, buf_str(&seeds.lines)) : code;
     json_decref(edits);
     seeds_clear(&seeds);
@@ -152,7 +154,7 @@ const struct subcommand COMMAND_RECRAWL = {
                    "With --dir\n"
                    "it runs the round as trawl crawl would. On a fleet it returns at once.",
         .tables = {FLAGS, SEEDS_FLAGS, USER_SETTINGS_FLAGS, ENDPOINT_FLAGS, NETWORK_FLAGS,
-                   UPDATER_WARC_FLAGS},
+                   UPDATER_WARC_FLAGS, RENDERER_FLAGS},
         .takes_settings = true,
     },
     run,

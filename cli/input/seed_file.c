@@ -40,7 +40,11 @@ static void report_problem(struct reader *reader, const char *problem)
 /* Returns NULL, leaving the URL in the reader, or the problem. */
 static const char *parse_url(struct reader *reader, struct str text)
 {
-    return url_parse_seed(&reader->url, text, &reader->url_error) ? NULL : reader->url_error.text;
+    if (!url_parse_seed(&reader->url, text, &reader->url_error)) {
+        return reader->url_error.text;
+    }
+    url_add_route(&reader->url, text); /* A fetcher drops it unless the host is rendered. */
+    return NULL;
 }
 
 static void read_line(struct reader *reader, struct str line)

@@ -4,6 +4,7 @@
 
 #include "common/core/base/json_text.h"
 #include "common/core/base/mem.h"
+#include "common/core/policy/render_mode.h"
 #include "common/core/settings/setting_edits.h"
 #include "common/io/log.h"
 
@@ -91,6 +92,23 @@ static struct str line_at(struct str lines, size_t at)
     return str_cut(&rest, '\n');
 }
 
+/* Where pages are rendered, rows with different routes are for different pages. */
+static void tell_routes_apart(struct seed_merge *merge, struct str lines,
+                              const struct settings *settings)
+{
+    for (struct seed_note *note = merge->notes; note < merge->notes + merge->count; note++) {
+        struct str line = line_at(lines, note->at);
+        if (note->request && str_find(line, '#') < line.len) {
+            struct job job;
+            job_init(&job);
+            job_from_push(&job, line, "", 0, &(struct error){0});
+            render_mode_keep_route(&job, line, settings);
+            note->request = request_digest(&job, note->loses_login);
+            job_clear(&job);
+        }
+    }
+}
+
 /* Chains the notes of each request. Returns whether any line has to change. */
 static bool link_notes(struct seed_merge *merge)
 {
@@ -153,6 +171,7 @@ static void write_seed(const struct seed_merge *merge, const struct seed_note *n
         struct job job;
         job_init(&job);
         job_from_push(&job, line, "", 0, &(struct error){0});
+        url_add_route(&job.url, str_of(job.spec.url));
         json_object_set_new(changes, "url", json_string(job.url.text.ptr));
         job_clear(&job);
     }
@@ -165,9 +184,11 @@ static void write_seed(const struct seed_merge *merge, const struct seed_note *n
     buf_add_char(out, '\n');
 }
 
-bool seed_merge_apply(struct seed_merge *merge, struct buf *lines, struct error *err)
+bool seed_merge_apply(struct seed_merge *merge, struct buf *lines, const struct settings *settings,
+                      struct error *err)
 {
     struct str given = buf_str(lines);
+    tell_routes_apart(merge, given, settings);
     if (merge->count == 0 || !link_notes(merge)) {
         return true;
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/core/job/job.h"
+#include "common/core/settings/settings.h"
 
 /* Zeroed is empty. It keeps notes only on the seeds that may have to change. */
 struct seed_merge {
@@ -19,6 +20,7 @@ void seed_merge_note(struct seed_merge *merge, const struct job *job, size_t at,
 
 /* Rewrites `lines`. A seed that asks for the same page as an earlier one, with an id or meta of its
  * own, is removed, and added to the earlier one's `also`. */
-bool seed_merge_apply(struct seed_merge *merge, struct buf *lines, struct error *err);
+bool seed_merge_apply(struct seed_merge *merge, struct buf *lines, const struct settings *settings,
+                      struct error *err);
 
 void seed_merge_clear(struct seed_merge *merge);

@@ -76,9 +76,10 @@ static void add(struct seeds *seeds, struct str text, const char *where, size_t 
     seed_merge_note(&seeds->merge, &job, seeds->lines.len,
                     seeds->takes == SEEDS_ALL_LOGINS ||
                         (seeds->takes == SEEDS_FOLLOWED_LOGINS && job.spec.follow != false));
+    note_targets(seeds, &job);
+    url_add_route(&job.url, text);
     buf_add(&seeds->lines, job.given ? str_of(job.given) : url_href(&job.url));
     buf_add_char(&seeds->lines, '\n');
-    note_targets(seeds, &job);
     job_clear(&job);
 }
 
@@ -133,11 +134,15 @@ int seeds_gather(struct seeds *seeds, const struct flags *flags)
         log_warn("skipped the %zu bad of %zu seeds", seeds->invalid, seeds->invalid + seeds->count);
     }
     seeds->digest = XXH3_64bits(seeds->lines.ptr, seeds->lines.len);
-    if (!seed_merge_apply(&seeds->merge, &seeds->lines, &err)) {
-        return exit_usage(&err);
-    }
     return paths && !seeds->count ? exit_usage(&(struct error){"the input holds no seeds"})
                                   : EXIT_DONE;
+}
+
+int seeds_merge(struct seeds *seeds, const struct settings *settings)
+{
+    struct error err;
+    return seed_merge_apply(&seeds->merge, &seeds->lines, settings, &err) ? EXIT_DONE
+                                                                          : exit_usage(&err);
 }
 
 void seeds_add_logins(const struct seeds *seeds, json_t *edits)

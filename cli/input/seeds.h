@@ -35,6 +35,10 @@ void seeds_add(struct seeds *seeds, struct str text, const char *where);
 /* Adds those of the operands and of -i. Returns an exit code, having logged any failure. */
 int seeds_gather(struct seeds *seeds, const struct flags *flags);
 
+/* Makes one job of the rows for one page. It comes after seeds_gather(), once the settings say
+ * whether a route names a page. Returns an exit code likewise. */
+int seeds_merge(struct seeds *seeds, const struct settings *settings);
+
 /* Adds to the edits of settings a basic-auth for each login that seeds_gather() took from a URL. */
 void seeds_add_logins(const struct seeds *seeds, json_t *edits);
 

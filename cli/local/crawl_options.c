@@ -10,9 +10,11 @@
 #include "cli/local/crawl_store.h"
 #include "common/core/base/mem.h"
 #include "common/core/base/units.h"
+#include "common/core/policy/render_mode.h"
 #include "common/io/folder.h"
 #include "common/io/log.h"
 #include "fetcher/http/network.h"
+#include "renderer/browser/sandbox.h"
 #include "updater/updater.h"
 
 #define LINK_CHECK_MARK "link-check"
@@ -120,6 +122,10 @@ static bool plan_settings(struct crawl_options *options, const struct flags *fla
                                     : NULL;
     json_decref(origins);
     if (!settings) {
+        return false;
+    }
+    if (render_mode_is_used(settings) && !sandbox_finds_program(err)) {
+        settings_release(settings);
         return false;
     }
     seeds_add_logins(&options->seeds, options->edits);

@@ -132,7 +132,10 @@ static bool catch_up(struct crawl *crawl, const struct settings *earlier, struct
         return true;
     }
     log_info("the way that pages are read has changed, so the stored pages are brought up to date");
-    return (!(earlier->keep & RECORD_BIT(RECORD_BODY)) || reparse(crawl, err)) &&
+    /* A kept body says nothing of what a browser would make of the page now. */
+    bool may_reparse =
+        earlier->keep & RECORD_BIT(RECORD_BODY) && earlier->render_digest == later->render_digest;
+    return (!may_reparse || reparse(crawl, err)) &&
            control_walk(&crawl->control, STR("{\"only\":\"stale\"}"), err);
 }
 

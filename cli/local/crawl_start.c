@@ -143,6 +143,7 @@ int crawl_start(struct crawl *crawl)
     struct error err;
     int code = open_all(crawl);
     code = code == EXIT_DONE ? crawl_settings_apply(crawl) : code;
+    code = code == EXIT_DONE ? seeds_merge(&crawl->options.seeds, crawl->settings) : code;
     if (code != EXIT_DONE) {
         return code;
     }

@@ -75,6 +75,9 @@ static void write_line(const struct progress *progress, const struct status *sta
     buf_printf(out, "  queues: fetch %" PRId64 " parse %" PRId64 " update %" PRId64,
                status->counts[COUNT_WAITING] + status->queues[QUEUE_FETCH],
                status->queues[QUEUE_PARSE], status->queues[QUEUE_UPDATE]);
+    if (status->rendering) {
+        buf_printf(out, " render %" PRId64, status->rendering);
+    }
     if (strcmp(status->state, "paused") == 0) {
         buf_add_text(out, "  paused");
     } else if (rate > 0.001) {

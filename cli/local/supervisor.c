@@ -12,6 +12,7 @@
 #include "common/io/log.h"
 #include "common/io/service.h"
 #include "fetcher/http/network.h"
+#include "renderer/renderer.h"
 #include "updater/updater.h"
 
 enum {
@@ -92,6 +93,8 @@ static json_t *command_line(const struct supervisor_options *options, enum statu
     if (role == ROLE_FETCHER) {
         add_flag(words, "allow-hosts", options->dir->seed_hosts);
         pass_on(words, options->flags, NETWORK_FLAGS);
+    } else if (role == ROLE_RENDERER) {
+        pass_on(words, options->flags, RENDERER_FLAGS);
     } else if (role == ROLE_UPDATER) {
         add_flag(words, "store", options->store_location);
         pass_on(words, options->flags, UPDATER_WARC_FLAGS);
@@ -126,6 +129,10 @@ static int tend(struct supervisor *supervisor, enum status_role role)
     if (supervisor->progress.is_disk_full && !(supervisor->draining && role == ROLE_FETCHER)) {
         return EXIT_DONE; /* One that has died would only die again. */
     }
+    if (role == ROLE_RENDERER && !pid && supervisor->options->status->rendering &&
+        !supervisor->draining) {
+        return start(supervisor, role); /* A crawl that needs no browser does not pay for one. */
+    }
     if (!child_has_ended(&supervisor->pids[role], &status)) {
         return EXIT_DONE;
     }
@@ -135,7 +142,8 @@ static int tend(struct supervisor *supervisor, enum status_role role)
     }
     int code = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_DONE;
     if (code == EXIT_USAGE ||
-        (code == EXIT_FAILED && ++supervisor->failures[role] == MOST_FAILURES)) {
+        (code == EXIT_FAILED &&
+         (++supervisor->failures[role] == MOST_FAILURES || role == ROLE_RENDERER))) {
         return code; /* it has said why */
     }
     log_warn("trawl-%s died; starting it again", STATUS_ROLE_NAMES[role]);
@@ -255,10 +263,11 @@ static int look(struct supervisor *supervisor, int64_t wait_ms)
     return code;
 }
 
-/* What is in flight is fetched, parsed and stored, unless the store is stuck. */
+/* What is in flight is fetched, parsed and stored, unless the store is stuck. A page that is being
+ * rendered would need further requests, and waits for the next run. */
 static int drain(struct supervisor *supervisor)
 {
-    const int64_t *counts = supervisor->options->status->counts;
+    const struct status *status = supervisor->options->status;
     int code = EXIT_DONE;
     supervisor->draining = true;
     child_signal(supervisor->pids[ROLE_FETCHER], SIGTERM);
@@ -273,7 +282,8 @@ static int drain(struct supervisor *supervisor)
     supervisor->done_ms = service_now_ms();
     do {
         code = code == EXIT_DONE ? look(supervisor, DRAINING_LOOK_MS) : code;
-    } while (code == EXIT_DONE && counts[COUNT_PARSING] + counts[COUNT_UPDATING] > 0 &&
+    } while (code == EXIT_DONE &&
+             status->counts[COUNT_PARSING] + status->counts[COUNT_UPDATING] > status->rendering &&
              service_now_ms() - supervisor->done_ms < DRAIN_PATIENCE_MS);
     if (code != EXIT_DONE || supervisor->options->status->finished) {
         return code;
@@ -291,7 +301,7 @@ static int run(struct supervisor *supervisor)
 {
     const struct status *status = supervisor->options->status;
     int code = EXIT_DONE;
-    for (enum status_role role = 0; role < STATUS_ROLES && code == EXIT_DONE; role++) {
+    for (enum status_role role = 0; role < ROLE_RENDERER && code == EXIT_DONE; role++) {
         code = status->finished ? EXIT_DONE : start(supervisor, role);
     }
     if (code == EXIT_DONE && !status->finished) {

@@ -56,7 +56,7 @@ static const char *check_pause(const struct symptoms *symptoms, struct error *se
 
 static const char *check_workers(const struct symptoms *symptoms, struct error *sentence)
 {
-    static const char *const KINDS[] = {"no_fetcher", "no_parser", "no_updater"};
+    static const char *const KINDS[] = {"no_fetcher", "no_parser", "no_updater", "no_renderer"};
     const int64_t *workers = symptoms->status->workers;
     if (workers[ROLE_FETCHER] + workers[ROLE_PARSER] + workers[ROLE_UPDATER] == 0) {
         error_set(sentence, "no fetcher is running, nor any parser or updater: start the three "
@@ -64,7 +64,7 @@ static const char *check_workers(const struct symptoms *symptoms, struct error *
         return KINDS[ROLE_FETCHER];
     }
     for (size_t role = 0; role < STATUS_ROLES; role++) {
-        if (workers[role] == 0) {
+        if (workers[role] == 0 && (role != ROLE_RENDERER || symptoms->status->rendering)) {
             error_set(sentence, "no %s is running: start trawl-%s", STATUS_ROLE_NAMES[role],
                       STATUS_ROLE_NAMES[role]);
             return KINDS[role];
@@ -118,7 +118,8 @@ static const char *check_backlog(const struct symptoms *symptoms, struct error *
 
 static bool is_behind(const struct symptoms *symptoms, enum status_count count)
 {
-    int64_t jobs = symptoms->status->counts[count];
+    const struct status *status = symptoms->status;
+    int64_t jobs = status->counts[count] - (count == COUNT_PARSING ? status->rendering : 0);
     return jobs >= BEHIND_JOBS && (double)jobs >= symptoms->details->pages_per_s * BEHIND_S;
 }
 
@@ -140,6 +141,14 @@ static const char *check_parsers(const struct symptoms *symptoms, struct error *
     error_set(sentence, "the parse queue is %s: add parsers",
               symptoms->details->parsing_rise > 0 ? "growing" : "long");
     return is_saturated || is_behind(symptoms, COUNT_PARSING) ? "parse_queue" : NULL;
+}
+
+static const char *check_renderers(const struct symptoms *symptoms, struct error *sentence)
+{
+    bool is_saturated = symptoms->status->queues[QUEUE_RENDER] > 0 &&
+                        load_of(symptoms, ROLE_RENDERER).busy >= SATURATED;
+    error_set(sentence, "every tab of the renderers is in use: add renderers, or raise --tabs");
+    return is_saturated ? "render_queue" : NULL;
 }
 
 static const char *check_frontier(const struct symptoms *symptoms, struct error *sentence)
@@ -223,11 +232,11 @@ static const struct {
     check_fn *check;
     bool needs_operator;
 } CHECKS[] = {
-    {check_pause, true},        {check_workers, true},   {check_user_lists, true},
-    {check_stall, true},        {check_overflow, true},  {check_restoring, false},
-    {check_backlog, false},     {check_store, false},    {check_parsers, false},
-    {check_frontier, false},    {check_fetchers, false}, {check_sites, false},
-    {check_other_waits, false},
+    {check_pause, true},      {check_workers, true},      {check_user_lists, true},
+    {check_stall, true},      {check_overflow, true},     {check_restoring, false},
+    {check_backlog, false},   {check_store, false},       {check_parsers, false},
+    {check_renderers, false}, {check_frontier, false},    {check_fetchers, false},
+    {check_sites, false},     {check_other_waits, false},
 };
 
 struct bottleneck bottleneck_find(const struct symptoms *symptoms)

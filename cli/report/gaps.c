@@ -33,6 +33,7 @@ void gaps_write_hosts(struct buf *out, const json_t *status)
 {
     const json_t *down = json_object_get(status, "down");
     const json_t *missing = json_object_get(status, "missing");
+    const json_t *errors = json_object_get(json_object_get(status, "tallies"), "error");
     for (size_t i = 0; i < json_array_size(down); i++) {
         const json_t *each = json_array_get(down, i);
         summary_add_row(out, i ? "" : "down", "%s since %s, and awaited until %s: %s",
@@ -45,9 +46,9 @@ void gaps_write_hosts(struct buf *out, const json_t *status)
         int64_t pages = number_at(each, "pages");
         summary_add_row(
             out, i ? "" : "missing",
-            "%" PRId64
-            " page%s of %s and whatever lies behind %s, because the host kept failing: %s",
-            pages, pages == 1 ? "" : "s", text_at(each, "host"), pages == 1 ? "it" : "them",
+            "%" PRId64 " page%s of %s and whatever lies behind %s, because %s: %s", pages,
+            pages == 1 ? "" : "s", text_at(each, "host"), pages == 1 ? "it" : "them",
+            number_at(errors, "render") ? "of failures such as" : "the host kept failing",
             text_at(each, "error"));
     }
     write_rest(out, missing, number_at(status, "missing_hosts"));

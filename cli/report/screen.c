@@ -28,7 +28,7 @@ static void write_numbers(struct buf *out, const char *label, const json_t *obje
                           const char *const *names, size_t count)
 {
     struct buf line = {0};
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && json_object_get(object, names[i]); i++) {
         buf_printf(&line, "%s%.0f %s", i ? ", " : "", number_at(object, names[i]), names[i]);
     }
     summary_add_row(out, label, "%s", buf_text(&line));

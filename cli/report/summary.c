@@ -196,12 +196,32 @@ static void write_lesser_pages(struct buf *out, const json_t *tallies)
     }
 }
 
+static void write_rendering(struct buf *out, const json_t *tallies)
+{
+    int64_t rendered = count_pages(tallies, "rendered");
+    int64_t requests =
+        json_integer_value(json_object_get(json_object_get(tallies, "resources"), "requests"));
+    int64_t shells = count_pages(tallies, "shells");
+    if (rendered || requests) {
+        summary_add_row(out, "rendered",
+                        "%" PRId64 " page%s, with %" PRId64 " request%s of scripts", rendered,
+                        rendered == 1 ? "" : "s", requests, requests == 1 ? "" : "s");
+    }
+    if (shells) {
+        summary_add_row(out, "not rendered",
+                        "%" PRId64 " page%s like an empty shell that scripts would fill; "
+                        "--render auto runs them",
+                        shells, shells == 1 ? " looks" : "s look");
+    }
+}
+
 void summary_write(struct buf *out, const json_t *tallies, struct store *store)
 {
     write_answers(out, tallies);
     write_group(out, "pages", json_object_get(tallies, "change"), NULL);
     write_items(out, store);
     write_lesser_pages(out, tallies);
+    write_rendering(out, tallies);
     write_errors(out, json_object_get(tallies, "error"), store);
     int64_t cut = count_pages(tallies, "truncated");
     if (cut) {

@@ -26,6 +26,9 @@ json_t *why_read(struct control *control, struct store *store, const char *url_o
     if (url_parse_seed(&answer.url, str_of(url_or_host), err)) {
         answer.settings = settings = control_settings(control, &version, err);
     }
+    if (settings && settings_for_url(settings, &answer.url)->render != RENDER_OFF) {
+        url_add_route(&answer.url, str_of(url_or_host));
+    }
     json_t *json = settings ? compose(&answer, strchr(url_or_host, '/') != NULL, err) : NULL;
     settings_release(settings);
     url_clear(&answer.url);

@@ -17,6 +17,7 @@ static const struct {
     {"later", "waiting", "It is waiting for a retry, or for its not_before."},
     {"fetching", "fetching", "It is in flight."},
     {"parsing", "parsing", "It has been fetched, and is with the parsers."},
+    {"rendering", "parsing", "It has been fetched, and is with the renderers."},
     {"updating", "updating", "It has been fetched and parsed, and is on its way to the store."},
 };
 

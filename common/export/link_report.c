@@ -59,7 +59,7 @@ static void describe(const struct record *start, const struct record *end, const
 static char *identity_of(struct str href)
 {
     struct url url = {0};
-    uint64_t fingerprint = url_parse(&url, href, NULL) ? url_fingerprint(&url) : 0;
+    uint64_t fingerprint = url_parse_stored(&url, href) ? url_fingerprint(&url) : 0;
     url_clear(&url);
     return mem_printf("%" PRIx64, fingerprint);
 }

@@ -60,8 +60,11 @@ static void add_digest(struct buf *path, const struct url *url, int64_t row)
 
 void markdown_folder_path(struct buf *path, const struct url *url, int64_t row)
 {
-    bool exact = add_origin(path, url) && row == 0 && !url_query(url).ptr;
+    bool exact = add_origin(path, url) && row == 0 && !url_query(url).ptr && !url->route_len;
     struct str rest = str_skip(url_path(url), 1);
+    if (url->route_len) { /* All the routes of an application have one path. */
+        rest = str_skip(url_route(url), str_starts(url_route(url), "#!/") ? 3 : 2);
+    }
     for (int depth = 0; depth < FOLDERS_MAX && str_find(rest, '/') < rest.len; depth++) {
         buf_add_char(path, '/');
         exact &= add_name(path, str_cut(&rest, '/'));
@@ -138,7 +141,7 @@ static bool on_page(void *ctx, const struct record *record, int64_t cursor __att
     struct pages *pages = ctx;
     if (record_get_int(record, RECORD_STATUS) / 100 != 2 ||
         !record_get(record, RECORD_MARKDOWN).ptr || record_get(record, RECORD_DUPLICATE_OF).ptr ||
-        is_side_page(record) || !url_parse(&pages->url, record_get(record, RECORD_URL), NULL)) {
+        is_side_page(record) || !url_parse_stored(&pages->url, record_get(record, RECORD_URL))) {
         return true;
     }
     buf_truncate(&pages->path, 0);

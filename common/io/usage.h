@@ -20,7 +20,7 @@ extern const struct flag FLAGS_OF_LOG[];
 struct usage {
     const char *synopsis; /* such as "trawl push [URL...]" */
     const char *summary;
-    const struct flag *tables[6];
+    const struct flag *tables[7];
     bool takes_settings;      /* crawl settings are flags too */
     void (*print_more)(void); /* ends the help; may be NULL */
     size_t least_operands, most_operands;

@@ -21,4 +21,5 @@ enum key_name {
     KEY_RELAY_WAKE,
     KEY_FOLDER,
     KEY_STORE_WAKE,
+    KEY_RENDER,
 };

@@ -51,6 +51,10 @@ struct retry_decision retry_decide(const struct job *job, const struct result *r
         decision.error = broke_off ? "interrupted" : decision.error;
         return decision;
     }
+    /* A server may hold a page's request open on purpose, and a browser's tab waits meanwhile. */
+    if (job->flags & JOB_RESOURCE && result->sent && result_has_error(result, "timeout")) {
+        return decision;
+    }
     if (take_free_retry(job, result, &decision.flags)) {
         decision.retry = decision.is_free = true;
         return decision;

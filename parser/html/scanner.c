@@ -2,6 +2,7 @@
 
 #include "common/core/base/mem.h"
 #include "common/core/http/html_tag.h"
+#include "common/core/url/url.h"
 #include "parser/html/entity.h"
 #include "parser/html/foreign.h"
 #include "parser/html/relation.h"
@@ -44,7 +45,8 @@ static struct str keep(struct scanner *scanner, struct str value)
 static void add_link(struct scanner *scanner, struct str href, enum link_kind kind, bool nofollow)
 {
     href = str_trim(href);
-    size_t key_len = str_find(href, '#');
+    size_t key_len =
+        scanner->keeps_routes && url_route_in(href).ptr ? href.len : str_find(href, '#');
     struct href_place place = href_set_find(&scanner->hrefs, str_head(href, key_len));
     if (place.number < scanner->count) {
         struct scanner_link *first = &scanner->links[place.number];
@@ -124,6 +126,7 @@ static void on_plaintext(struct reading *reading)
 static void on_script(struct reading *reading)
 {
     add_asset(reading, STR("src"));
+    reading->scanner->has_scripts = true;
     html_tag_cut_script(&reading->rest);
 }
 
@@ -374,6 +377,7 @@ static void forget_page(struct scanner *scanner)
     scanner->title = scanner->base = STR_NONE;
     scanner->refresh = (struct directive_refresh){0};
     scanner->canonical = STR_NONE;
+    scanner->has_scripts = false;
     scanner->noindex = scanner->nofollow = scanner->has_refresh = scanner->is_refresh_in_noscript =
         false;
     scanner->count = scanner->dropped = 0;

@@ -27,15 +27,16 @@ struct scanner_link {
 /* Zeroed, it is ready, and it can be used again and again. Its slices point into the page or into
  * the scan, and last until the next scan. */
 struct scanner {
-    struct str html;  /* what was scanned */
-    struct str title; /* absent if none; decoded, white space collapsed, cut between characters */
-    struct str base;  /* the first base href, or absent */
-    bool nofollow;    /* a meta element for robots or for the agent says nofollow or none */
-    bool noindex;     /* the same for noindex */
+    bool keeps_routes; /* set by the owner: hrefs that differ in their routes are different */
+    struct str html;   /* what was scanned */
+    struct str title;  /* absent if none; decoded, white space collapsed, cut between characters */
+    struct str base;   /* the first base href, or absent */
+    bool nofollow;     /* a meta element for robots or for the agent says nofollow or none */
+    bool noindex;      /* the same for noindex */
     struct str canonical; /* the href of the first such link element, or absent */
 
     struct directive_refresh refresh; /* of the first meta refresh; zeroed if there is none */
-    bool has_refresh, is_refresh_in_noscript;
+    bool has_scripts, has_refresh, is_refresh_in_noscript;
 
     /* In page order. Of hrefs that differ only from '#' on, the first stands for all: it is a page
      * if any of them is, and nofollow only if all are. */

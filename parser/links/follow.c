@@ -158,7 +158,7 @@ static uint64_t make_job(struct follower *follower, const struct job *job, const
     next->root = source->root;
     bool is_next = link->traits & LINK_IS_NEXT;
     next->depth = job->depth + !(is_sitemap || is_next);
-    next->flags = (job->flags & JOB_FOLLOW) | (is_sitemap ? JOB_SITEMAP : 0) |
+    next->flags = (job->flags & (JOB_FOLLOW | JOB_RENDER)) | (is_sitemap ? JOB_SITEMAP : 0) |
                   (link->traits & LINK_IS_BARRED ? JOB_LEAF : 0) |
                   (follower->is_sitemap && !is_sitemap ? JOB_IN_SITEMAP : 0);
     if (is_next && (job->spec.follow == false || job->flags & JOB_ONLY_PAGES)) {

@@ -54,6 +54,9 @@ static struct link *add(struct links *links, struct str href, unsigned traits)
     if (!url_parse_in(&link->url, href, links->base, links->encoding)) {
         return NULL;
     }
+    if (links->routed && str_equal(url_host(&link->url), url_host(links->routed))) {
+        url_add_route(&link->url, href);
+    }
     links->bytes += link->url.text.len;
     struct href_place place = href_set_find(&links->known, url_href(&link->url));
     if (place.number < links->count) {

@@ -29,6 +29,7 @@ struct links {
     /* What links_add() resolves against. */
     const struct url *base;
     const char *encoding;
+    const struct url *routed; /* links to its host keep their routes; or NULL */
 
     size_t capacity, bytes;
     struct href_set known;

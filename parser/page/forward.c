@@ -22,6 +22,20 @@ static bool leads_into_own_host(const struct page *page, const struct url *url)
     return false;
 }
 
+bool forward_by_script(struct page *page, const struct url *url, const char *href)
+{
+    if (!href || !url_parse(&page->location, str_of(href), NULL)) {
+        return false;
+    }
+    url_drop_userinfo(&page->location);
+    url_add_route(&page->location, scope_same_host(&page->location, url) ? str_of(href) : STR_NONE);
+    if (url_fingerprint(&page->location) == url_fingerprint(url)) {
+        return false;
+    }
+    links_select(&page->links, url_href(&page->location), 0);
+    return true;
+}
+
 /* A browser obeys only the first instruction, and meets the header before any element. */
 bool forward_find(struct page *page, const struct url *url, struct str head,
                   const struct scanner *scanner)

@@ -8,3 +8,6 @@
  * `scanner` holds the scan of its body, or is NULL if that is not HTML. */
 bool forward_find(struct page *page, const struct url *url, struct str head,
                   const struct scanner *scanner);
+
+/* The same for a rendered page whose script has gone to `href`, which may be NULL. */
+bool forward_by_script(struct page *page, const struct url *url, const char *href);

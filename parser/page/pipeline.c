@@ -92,12 +92,17 @@ void pipeline_run(struct pipeline *pipeline, struct stage_job *stage_job, struct
 {
     struct page *page = &pipeline->page;
     reader_read(page, stage_job, capture);
+    if (stage_job->job.flags & JOB_RESOURCE) {
+        return;
+    }
     requirement_check(page, stage_job);
     digests_note(page, stage_job);
     note_noindex(page, stage_job);
     stage_job->values = values_of(page, stage_job);
-    /* A 304 would not say where a seed forwards to, so such a seed keeps no validators. */
-    bool has_validators = !page->forwards || stage_job->job.parent;
+    /* A 304 would not say where a seed forwards to, nor whether the data that a page's scripts
+     * load have changed. So such pages keep no validators. */
+    bool has_validators =
+        (!page->forwards || stage_job->job.parent) && !stage_job_has_rendering(stage_job);
     refresh_state_note(stage_job, page->settings,
                        has_validators ? stage_job_capture(stage_job, capture).head : STR_NONE,
                        capture.ptr ? page->body.bytes : STR_NONE);

@@ -5,6 +5,7 @@
 
 #include "common/core/base/json_text.h"
 #include "common/core/http/header.h"
+#include "common/core/policy/render_mode.h"
 #include "common/core/policy/scope.h"
 #include "parser/page/extract.h"
 #include "parser/page/forward.h"
@@ -39,7 +40,8 @@ static void read_forward(struct page *page, struct stage_job *stage_job, struct 
                          bool is_html)
 {
     const struct job *job = &stage_job->job;
-    if (forward_find(page, &job->url, head, is_html ? &page->scanner : NULL)) {
+    if (forward_find(page, &job->url, head, is_html ? &page->scanner : NULL) ||
+        (page->body.is_dom && forward_by_script(page, &job->url, stage_job->rendering.location))) {
         record_set(&stage_job->record, RECORD_LOCATION, url_href(&page->location));
         /* Any other forward can go on as a link when its chain is full. */
         bool needs_hop = !job->parent && !scope_same_host(&job->url, &page->location);
@@ -181,20 +183,26 @@ static void read_capture(struct page *page, struct stage_job *stage_job,
                          const struct capture *capture)
 {
     struct record *record = &stage_job->record;
-    bool is_good = record_get_int(record, RECORD_STATUS) / 100 == 2;
+    bool is_good = record_get_int(record, RECORD_STATUS) / 100 == 2 &&
+                   !str_is(record_get(record, RECORD_ERROR), "render");
     bool is_sitemap = open_body(page, stage_job, capture, is_good);
     stage_job->is_sitemap = is_sitemap;
     read_location(page, stage_job, capture->head);
     read_content_type(page, record);
     record_set_int(record, RECORD_BYTES, (int64_t)page->body.bytes.len);
-    if (page->body.result == CODING_TRUNCATED) {
+    if (page->body.result == CODING_TRUNCATED ||
+        (capture->is_dom && stage_job->rendering.is_partial)) {
         record_set_bool(record, RECORD_TRUNCATED, true);
     } else if (page->body.result == CODING_DAMAGED && is_good && !stage_job->is_cut) {
         stage_job_fail(stage_job, "failed", "encoding", page->body.fault.text);
         return;
     }
+    if (stage_job->job.flags & JOB_RESOURCE) {
+        return;
+    }
     bool is_html = page->body.kind == MEDIA_HTML && !is_sitemap;
     if (is_html) {
+        page->scanner.keeps_routes = page->links.routed != NULL;
         scanner_read(&page->scanner, body_text(&page->body), page->settings->assets,
                      agent_token_of(page, stage_job));
         record_set(record, RECORD_TITLE, page->scanner.title);
@@ -233,6 +241,8 @@ void reader_read(struct page *page, struct stage_job *stage_job, struct str capt
     page->head = parts.head;
     page->links.base = &stage_job->job.url;
     page->links.encoding = NULL;
+    page->links.routed =
+        render_mode_of(&stage_job->job, page->settings) == RENDER_OFF ? NULL : &stage_job->job.url;
     links_reset(&page->links, 0);
     buf_truncate(&page->tallies, 0);
     if (capture.ptr) {

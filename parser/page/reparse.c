@@ -35,7 +35,7 @@ static bool can_judge(const struct page *page, const struct record *stored)
 static void read_again(struct pipeline *pipeline, const struct record *stored,
                        const struct refresh_state *state, struct stage_job *fresh)
 {
-    url_parse(&fresh->job.url, record_get(stored, RECORD_URL), NULL);
+    url_parse_stored(&fresh->job.url, record_get(stored, RECORD_URL));
     job_take_root(&fresh->job);
     fresh->job.depth = record_get_int(stored, RECORD_DEPTH);
     fresh->job.after = state->after;

@@ -43,12 +43,18 @@ static bool is_login_page(const struct settings *settings, const struct url *url
     return is_it;
 }
 
+/* An application's script sends its reader to the login, where a server would redirect. */
+static bool leads_away(const struct page *page)
+{
+    return page->redirects || (page->forwards && page->body.is_dom);
+}
+
 static bool looks_logged_out(const struct page *page, const struct stage_job *stage_job)
 {
     return is_denial(record_get_int(&stage_job->record, RECORD_STATUS)) ||
-           (page->redirects && (is_login_page(page->settings, &page->location) ||
-                                (login_is_asked_for_by(&page->location) &&
-                                 !login_is_asked_for_by(&stage_job->job.url)))) ||
+           (leads_away(page) && (is_login_page(page->settings, &page->location) ||
+                                 (login_is_asked_for_by(&page->location) &&
+                                  !login_is_asked_for_by(&stage_job->job.url)))) ||
            (stage_job->values.level == LOOK_PLAIN &&
             str_contains_nocase(page->body.bytes, "type=\"password\""));
 }
@@ -165,7 +171,7 @@ static void find_sign(struct stage_finding *finding, struct page *page,
                (is_doubtful && (status == 401 || status == 404 || status == 410))) {
         note_sign(finding, is_denial(status) ? "denied" : "gone");
         error_set(&finding->detail, "answer %d", (int)status);
-    } else if (is_doubtful && page->redirects) {
+    } else if (is_doubtful && (page->redirects || (leads_away(page) && finding->asks_for_login))) {
         note_redirect(finding, &page->location, &job->url, status);
     } else if (status / 100 == 2 && is_blank) {
         note_sign(finding, "blank");
@@ -175,6 +181,17 @@ static void find_sign(struct stage_finding *finding, struct page *page,
     } else if (status == 200 && stage_job->values.level < LOOK_VALUES && challenge_may_be(page)) {
         note_stop_page(finding, page, stage_job);
     }
+}
+
+/* A site may move or retitle all its pages, which must not double a round. So a move for good, and
+ * a new title on a page of the old size, take no second answer. */
+static bool may_be_stray(const struct stage_finding *finding, const struct stage_job *stage_job)
+{
+    int64_t was = stage_job->job.look;
+    int64_t status = record_get_int(&stage_job->record, RECORD_STATUS);
+    return was && status != 301 && status != 308 &&
+           (!str_starts(str_of(finding->sign), "same") ||
+            look_has_other_size(was, look_of(&stage_job->record, 0, 0)));
 }
 
 struct stage_finding suspicion_judge(struct page *page, const struct stage_job *stage_job,
@@ -196,6 +213,7 @@ struct stage_finding suspicion_judge(struct page *page, const struct stage_job *
         error_set(&finding.detail, "lack fields, and what the login expects");
         finding.asks_for_login = true;
     }
+    finding.may_be_stray = *finding.sign && may_be_stray(&finding, stage_job);
     finding.is_good = !*finding.sign && (status / 100 == 2 || status == 304);
     if (!*finding.sign && !job->look && is_watching && record_get_int(record, RECORD_ROUND) > 1 &&
         !(job->flags & JOB_CHECK)) {

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 import redis
@@ -42,6 +43,18 @@ def follow_advice(done, **options):
     last_line = done.stderr.splitlines()[-1]
     assert last_line.startswith("To get the rest: trawl "), done.stderr
     return trawl(*shlex.split(last_line.partition(": trawl ")[2]), **options)
+
+
+def descendants(pid):
+    found = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        try:
+            children = listing.read_text().split()
+        except OSError:
+            children = []
+        for child in map(int, children):
+            found += [child, *descendants(child)]
+    return found
 
 
 def json_lines(text):
@@ -166,14 +179,14 @@ class Fleet:
         return self.spawn([*prefix, BIN / f"trawl-{role}", *self.flags(),
                            *usual.get(role, []), *args], **options)
 
-    def start_all(self, fetchers=1, parsers=1, updaters=1, fetcher_args=()):
+    def start_all(self, fetchers=1, parsers=1, updaters=1, renderers=0, fetcher_args=()):
         """Returns the daemons, fetchers first, once all have joined."""
-        wanted = {"fetcher": fetchers, "parser": parsers, "updater": updaters}
+        wanted = {"fetcher": fetchers, "parser": parsers, "updater": updaters,
+                  "renderer": renderers}
         before = self.status()["workers"]
         started = [self.start(role, *(fetcher_args if role == "fetcher" else ()))
                    for role, count in wanted.items() for _ in range(count)]
-        eventually(lambda: all(count >= wanted[role] + before[role]
-                               for role, count in self.status()["workers"].items()))
+        eventually(lambda: Counter(self.status()["workers"]) >= Counter(wanted) + Counter(before))
         return started
 
     def push(self, *jobs):
@@ -224,7 +237,8 @@ class Fleet:
     def leftovers(self):
         """The keys that hold work, of which a finished crawl has none."""
         kinds = ("capture", "job:", "ledger", "leases", "q", "again", "to-fail", "crashes", "hops",
-                 "unfinished", "held", "suspected", "parked", "tail", "needy", "unstored", "down")
+                 "unfinished", "held", "suspected", "parked", "tail", "needy", "unstored", "down",
+                 "resource-callers")
         return [key for kind in kinds
                 for key in self.redis.scan_iter(f"{self.name}*:_{kind}*", count=10000)]
 

@@ -33,7 +33,7 @@ static bool on_listing_page(void *ctx, const struct record *row, int64_t cursor)
     /* A redirect's own row is not repeated, but counts in a round that has reached it. */
     bool is_of_rounds = state.repeatable || record_get_int(row, RECORD_ROUND) == search->round;
     if (seen_in < search->round && is_of_rounds &&
-        url_parse(&search->url, record_get(row, RECORD_URL), NULL) &&
+        url_parse_stored(&search->url, record_get(row, RECORD_URL)) &&
         !(record_get(row, RECORD_PARENT).ptr && scope_excludes(search->settings, &search->url))) {
         struct str host = scope_host(&search->url);
         const json_t *least = json_object_getn(search->seen_in, host.ptr, host.len);

@@ -11,6 +11,7 @@ struct warc_exchange {
     struct str request_head;  /* without credentials */
     struct str response_head; /* the final one only; may start with "HTTP/2 200" */
     struct str body;          /* without its chunking, but still with its content encoding */
+    struct str dom;           /* what a browser has made of the body; or empty */
     bool truncated;
     bool had_request_body; /* which is left out, for it may hold credentials */
 };

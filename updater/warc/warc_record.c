@@ -55,16 +55,14 @@ static struct warc_digest digest_of(struct str bytes)
     return digest;
 }
 
-static struct warc_id begin_record(struct warc_recorder *recorder, const char *type,
-                                   struct str date)
+static void begin_record(struct warc_recorder *recorder, const char *type, struct str date,
+                         struct warc_id id)
 {
-    struct warc_id id = warc_record_new_id();
     buf_truncate(&recorder->block, 0);
     buf_truncate(&recorder->record, 0);
     buf_printf(&recorder->record,
                "WARC/1.1\r\nWARC-Type: %s\r\nWARC-Record-ID: <urn:uuid:%s>\r\nWARC-Date: %.*s\r\n",
                type, id.text, STR_ARG(date));
-    return id;
 }
 
 static void end_record(struct warc_recorder *recorder, const char *content_type, struct buf *out)
@@ -85,7 +83,7 @@ static void end_record(struct warc_recorder *recorder, const char *content_type,
 void warc_record_add_info(struct warc_recorder *recorder, const char *filename, const char *date,
                           struct buf *out)
 {
-    begin_record(recorder, "warcinfo", str_of(date));
+    begin_record(recorder, "warcinfo", str_of(date), warc_record_new_id());
     header_add(&recorder->record, STR("WARC-Filename"), str_of(filename));
     buf_add_text(&recorder->block, INFO);
     end_record(recorder, "application/warc-fields", out);
@@ -107,7 +105,17 @@ static void add_capture_fields(struct buf *record, const struct warc_exchange *e
 struct warc_response warc_record_add_exchange(struct warc_recorder *recorder,
                                               const struct warc_exchange *exchange, struct buf *out)
 {
-    struct warc_id request_id = begin_record(recorder, "request", exchange->fetched_at);
+    struct warc_id request_id = warc_record_new_id();
+    struct warc_id response_id = warc_record_new_id();
+    if (exchange->dom.len) {
+        begin_record(recorder, "conversion", exchange->fetched_at, warc_record_new_id());
+        header_add(&recorder->record, STR("WARC-Target-URI"), exchange->url);
+        buf_printf(&recorder->record, "WARC-Refers-To: <urn:uuid:%s>\r\n", response_id.text);
+        buf_add(&recorder->block, exchange->dom);
+        end_record(recorder, "text/html; charset=utf-8", out);
+    }
+
+    begin_record(recorder, "request", exchange->fetched_at, request_id);
     struct warc_digest request_digest = digest_of(STR(""));
     add_capture_fields(&recorder->record, exchange, &request_digest);
     if (exchange->had_request_body) {
@@ -117,7 +125,7 @@ struct warc_response warc_record_add_exchange(struct warc_recorder *recorder,
     end_record(recorder, "application/http; msgtype=request", out);
 
     struct warc_response response = {out->len, digest_of(exchange->body)};
-    begin_record(recorder, "response", exchange->fetched_at);
+    begin_record(recorder, "response", exchange->fetched_at, response_id);
     add_capture_fields(&recorder->record, exchange, &response.payload_digest);
     buf_printf(&recorder->record, "WARC-Concurrent-To: <urn:uuid:%s>\r\n", request_id.text);
     if (exchange->truncated) {

@@ -31,7 +31,8 @@ struct warc_id warc_record_new_id(void);
 void warc_record_add_info(struct warc_recorder *recorder, const char *filename, const char *date,
                           struct buf *out);
 
-/* Appends a request record and then a response record. */
+/* Appends a conversion record if there is a DOM, a request record, and then a response record. The
+ * response is last because a file ends where the last record in its index does. */
 struct warc_response warc_record_add_exchange(struct warc_recorder *recorder,
                                               const struct warc_exchange *exchange,
                                               struct buf *out);

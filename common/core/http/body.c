@@ -9,14 +9,15 @@ void body_open(struct body *body, const struct capture *capture, int64_t limit)
 {
     body->coding = body->coding ? body->coding : coding_new();
     buf_truncate(&body->scratch, 0);
-    header_join(capture->head, "Content-Encoding", &body->scratch);
+    body->is_dom = capture->is_dom;
+    header_join(body->is_dom ? STR_NONE : capture->head, "Content-Encoding", &body->scratch);
     body->result = coding_decode(body->coding, buf_str(&body->scratch), capture->body,
                                  (size_t)limit, &body->bytes, &body->fault);
     if (body->result == CODING_DAMAGED) {
         body->bytes = STR("");
     }
     body->content_type = header_find(capture->head, "Content-Type");
-    body->kind = media_classify(body->content_type, body->bytes);
+    body->kind = body->is_dom ? MEDIA_HTML : media_classify(body->content_type, body->bytes);
 }
 
 void body_clear(struct body *body)
@@ -44,13 +45,21 @@ struct str body_text(struct body *body)
 {
     buf_truncate(&body->scratch, 0);
     bool is_html = body->kind == MEDIA_HTML;
-    body->encoding = charset_find(body->content_type, body->bytes, is_html);
+    body->encoding =
+        body->is_dom ? "UTF-8" : charset_find(body->content_type, body->bytes, is_html);
     if (!body->encoding) {
         /* Only a page is guessed at, because any other body must be kept exactly. */
         body->encoding = is_html ? charset_guess(body->bytes, &body->guessed_encoding) : "UTF-8";
     }
     return charset_to_utf8(body->is_converted ? "UTF-8" : body->encoding, body->bytes,
                            &body->scratch);
+}
+
+static void keep_base64(struct body *body, struct record *record)
+{
+    buf_truncate(&body->scratch, 0);
+    text_add_base64(&body->scratch, body->bytes);
+    record_set(record, RECORD_BODY_BASE64, buf_str(&body->scratch));
 }
 
 static void keep_bytes(struct body *body, struct record *record)
@@ -61,11 +70,9 @@ static void keep_bytes(struct body *body, struct record *record)
     if (!body->bytes.len || body->kind == MEDIA_HTML ||
         (text.ptr && text_is_utf8(text) && str_find(text, '\0') == text.len)) {
         record_set(record, RECORD_BODY, text.ptr ? text : STR(""));
-        return;
+    } else {
+        keep_base64(body, record);
     }
-    buf_truncate(&body->scratch, 0);
-    text_add_base64(&body->scratch, body->bytes);
-    record_set(record, RECORD_BODY_BASE64, buf_str(&body->scratch));
 }
 
 static void keep_headers(struct buf *json, struct str head, bool hides_cookies,
@@ -84,6 +91,18 @@ static void keep_headers(struct buf *json, struct str head, bool hides_cookies,
     }
     buf_add_char(json, ']');
     record_set(record, RECORD_HEADERS, buf_str(json));
+}
+
+void body_keep_resource(struct body *body, struct stage_job *stage_job, struct str capture)
+{
+    struct record *record = &stage_job->record;
+    struct capture parts = stage_job_capture(stage_job, capture);
+    record->kept = RECORD_BIT(RECORD_HEADERS) | RECORD_BIT(RECORD_BODY_BASE64);
+    if (capture.ptr && !str_is(record_get(record, RECORD_ERROR), "encoding")) {
+        keep_headers(&body->scratch, parts.head, false, record);
+        body_open(body, &parts, record_get_int(record, RECORD_BYTES));
+        keep_base64(body, record);
+    }
 }
 
 void body_keep(struct body *body, struct stage_job *stage_job, struct str capture, int64_t keys,

@@ -20,6 +20,7 @@ struct body {
     const char *encoding; /* set by body_text() */
     bool is_converted;    /* set by the owner: the bytes are UTF-8 by now, whatever they declare */
 
+    bool is_dom;
     struct coding *coding;
     struct buf scratch;
     struct buf guessed_encoding;
@@ -33,6 +34,9 @@ bool body_resembles_sitemap(const struct body *body);
 
 /* The bytes as text, which may still hold invalid UTF-8. */
 struct str body_text(struct body *body);
+
+/* Gives the record of a renderer's request its headers, and its bytes as `body_base64`. */
+void body_keep_resource(struct body *body, struct stage_job *stage_job, struct str capture);
 
 /* Adds to a parsed record those of `keys` that are taken from the exchange as it stands: headers,
  * timeline, and `body` for text or else `body_base64`. It uses `body` as its workspace. With

@@ -4,7 +4,8 @@
 
 bool cookie_read(struct cookie *cookie, struct str line)
 {
-    line = str_skip(line, str_starts(line, HTTP_ONLY) ? strlen(HTTP_ONLY) : 0);
+    cookie->is_http_only = str_starts(line, HTTP_ONLY);
+    line = str_skip(line, cookie->is_http_only ? strlen(HTTP_ONLY) : 0);
     if (str_starts(line, "#")) {
         return false;
     }
@@ -12,9 +13,10 @@ bool cookie_read(struct cookie *cookie, struct str line)
     cookie->domain = str_skip(cookie->domain, str_starts(cookie->domain, "."));
     cookie->for_subdomains = str_cut(&line, '\t');
     cookie->path = str_cut(&line, '\t');
-    str_cut(&line, '\t'); /* secure */
-    str_cut(&line, '\t'); /* expiry */
+    cookie->secure = str_cut(&line, '\t');
+    cookie->expiry = str_cut(&line, '\t');
     cookie->name = str_cut(&line, '\t');
+    cookie->value = line;
     return cookie->domain.len && cookie->name.ptr;
 }
 

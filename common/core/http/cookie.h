@@ -5,7 +5,8 @@
 
 struct cookie {
     struct str domain; /* without a leading dot */
-    struct str for_subdomains, path, name;
+    struct str for_subdomains, path, secure, expiry, name, value;
+    bool is_http_only;
 };
 
 /* False for a comment or anything else that is no cookie. */

@@ -56,7 +56,7 @@ void found_link_add(struct buf *list, const struct job *job, struct str reason)
 
 bool found_link_read(struct job *job, const struct found_link *link)
 {
-    if (!url_parse(&job->url, link->url, NULL)) {
+    if (!url_parse_stored(&job->url, link->url)) {
         return false;
     }
     job->root = str_dup(job_usual_root(&job->url));

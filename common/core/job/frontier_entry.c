@@ -78,6 +78,7 @@ void frontier_entry_write(const struct job *job, const struct url *target, struc
     frontier_entry_write_origin(target, site, out);
     buf_add_char(out, ' ');
     buf_add(out, url_target(target));
+    buf_add(out, url_route(target));
     if (job->spec.id.ptr) {
         buf_printf(out, " i%" PRIx64, spec_id_digest(job->spec.id));
     }
@@ -114,7 +115,7 @@ static bool read_target(struct url *url, struct str site, struct str origin, str
     buf_add_char(&href, ':');
     buf_add(&href, str_skip(scheme_and_port, 1));
     buf_add(&href, target);
-    bool ok = url_parse(url, buf_str(&href), NULL);
+    bool ok = url_parse_stored(url, buf_str(&href));
     buf_clear(&href);
     return ok;
 }

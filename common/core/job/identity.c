@@ -29,6 +29,17 @@ enum identity_jar identity_jar(const struct job *job)
                                 : IDENTITY_CRAWL_JAR;
 }
 
+const char *identity_jar_name(const struct job *job)
+{
+    enum identity_jar jar = identity_jar(job);
+    return jar == IDENTITY_NAMED_JAR ? job->spec.jar : jar == IDENTITY_CRAWL_JAR ? "crawl" : NULL;
+}
+
+bool identity_has_only_jar(const struct job *job)
+{
+    return identity_jar_name(job) && !job->spec.headers.len && !job_has_login_in_url(job);
+}
+
 void identity_note_cookies(struct job *job, struct str crawl_cookies)
 {
     bool differs = identity_jar(job) == IDENTITY_CHAIN_JAR && (crawl_cookies.len || job->cookies);
@@ -80,6 +91,11 @@ static uint64_t digest_of(const struct job *job, bool with_secrets)
         digest = mix(digest, with_secrets ? str_head(url, str_find(url, '@')) : STR("@"));
     }
     return digest;
+}
+
+uint64_t identity_digest(const struct job *job)
+{
+    return digest_of(job, true) + (identity_jar_name(job) ? 0 : (uint64_t)job->push_id + 1);
 }
 
 int64_t identity_row(const struct job *job)
@@ -222,11 +238,27 @@ void identity_add_headers(const struct job *job, const struct settings *settings
 {
     struct buf own = {0};
     add_job_headers(job, &own);
-    if (settings->has_credentials) {
+    if (settings->has_credentials && (job->parent || !(job->flags & JOB_RESOURCE))) {
         add_crawl_headers(job, settings, target, buf_str(&own), headers);
     }
     buf_add(headers, buf_str(&own));
     buf_clear(&own);
+}
+
+/* A resource has a parent only if it may have the crawl's credentials. */
+bool identity_lend(const struct job *page, struct job *resource, struct buf *headers)
+{
+    bool is_own = str_equal(url_origin(&page->url), url_origin(&resource->url)) &&
+                  !has_redirected_to_another_port(page);
+    resource->flags =
+        JOB_RESOURCE | (identity_has_named(page, &resource->url) ? 0 : JOB_UNNAMED_ROOT);
+    resource->depth = page->depth + 1;
+    resource->root = str_dup(job_usual_root(&resource->url));
+    if (is_own) {
+        resource->parent = str_dup(url_href(&page->url));
+        add_job_headers(page, headers);
+    }
+    return is_own;
 }
 
 void identity_take_back(struct job *link)

@@ -19,6 +19,20 @@ enum identity_jar {
 
 enum identity_jar identity_jar(const struct job *job);
 
+/* What a job's `jar` must be for it to have the same cookies; NULL if its cookies are its own. */
+const char *identity_jar_name(const struct job *job);
+
+/* Whether nothing but a jar that the fleet shares tells who the job is. */
+bool identity_has_only_jar(const struct job *job);
+
+/* The same for jobs that are made as the same someone. It must not be stored. */
+uint64_t identity_digest(const struct job *job);
+
+/* Makes `resource`, which has only its URL, a request of `page` in a renderer. Only in the page's
+ * own origin does it get credentials: the crawl's when it is sent, and the job's in `headers`.
+ * Returns whether it does. */
+bool identity_lend(const struct job *page, struct job *resource, struct buf *headers);
+
 /* Notes in the job whether the attempt that it is about to make has other cookies than the crawl
  * would send. `crawl_cookies` are the lines that the crawl's jar has for that host. */
 void identity_note_cookies(struct job *job, struct str crawl_cookies);

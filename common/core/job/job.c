@@ -9,6 +9,7 @@ enum {
     /* Above any that a job may ask for. lua/lib/frontier/frontier.lua has them too. */
     LOGIN_PRIORITY = 2000000000,
     CHECK_PRIORITY = 1500000000,
+    RESOURCE_PRIORITY = 1250000000,
     MAX_URL_BYTES = 8192,
     MAX_REPLY_KEY_BYTES = 512
 };
@@ -121,6 +122,7 @@ bool job_from_push(struct job *job, struct str text, const char *crawl_name, int
             (int64_t)(XXH3_64bits_withSeed(text.ptr, text.len, (uint64_t)position) >> 5 << 4);
     }
     job->flags |= job->spec.follow == true ? JOB_FOLLOW : 0;
+    job->flags |= (job->spec.render + 1) * JOB_RENDER_UNIT;
     return ok;
 }
 
@@ -152,7 +154,8 @@ static void inform_hop(struct job *hop, const char *target)
         hop->etag = json_text_dup(json_text_get(str_of(target), "etag"));
         hop->modified = json_text_dup(json_text_get(str_of(target), "modified"));
         hop->look = json_text_int(json_text_get(str_of(target), "look"));
-        hop->flags |= json_text_int(json_text_get(str_of(target), "flags")) & JOB_HAD_FIELDS;
+        hop->flags |= json_text_int(json_text_get(str_of(target), "flags")) &
+                      (JOB_HAD_FIELDS | JOB_WAS_RENDERED);
     } else {
         hop->target = mem_strdup(target);
     }
@@ -173,7 +176,7 @@ void job_redirect(struct job *hop, const struct job *job, const struct url *targ
     hop->depth = job->depth;
     hop->series = job->series;
     hop->push_id = job->push_id;
-    hop->flags = job->flags & ~(JOB_RESENT | JOB_HAD_FIELDS | JOB_MISSED);
+    hop->flags = job->flags & ~(JOB_RESENT | JOB_HAD_FIELDS | JOB_WAS_RENDERED | JOB_MISSED);
     hop->flags |= str_equal(url_origin(&hop->url), url_origin(&job->url)) ? 0 : JOB_CROSS_ORIGIN;
     hop->flags |= redirect_becomes_get(job_method(job), status) ? JOB_BECAME_GET : 0;
 
@@ -242,7 +245,7 @@ static bool read_member(struct job *job, struct str key, struct str value)
     struct error ignored;
     if (str_is(key, "url")) {
         char *href = json_text_dup(value);
-        bool ok = href && url_parse(&job->url, str_of(href), NULL);
+        bool ok = href && url_parse_stored(&job->url, str_of(href));
         free(href);
         return ok;
     }
@@ -286,9 +289,10 @@ const char *job_method(const struct job *job)
 
 int64_t job_priority(const struct job *job)
 {
-    return job->flags & JOB_LOGIN   ? LOGIN_PRIORITY
-           : job->flags & JOB_CHECK ? CHECK_PRIORITY
-                                    : job->spec.priority;
+    return job->flags & JOB_LOGIN      ? LOGIN_PRIORITY
+           : job->flags & JOB_CHECK    ? CHECK_PRIORITY
+           : job->flags & JOB_RESOURCE ? RESOURCE_PRIORITY
+                                       : job->spec.priority;
 }
 
 bool job_has_login_in_url(const struct job *job)
@@ -363,7 +367,7 @@ static bool next_in_chain(struct str *rest, struct url *url)
 {
     struct str element;
     char *href = json_text_element(rest, &element) ? json_text_dup(element) : NULL;
-    bool ok = href && url_parse(url, str_of(href), NULL);
+    bool ok = href && url_parse_stored(url, str_of(href));
     free(href);
     return ok;
 }
@@ -402,6 +406,7 @@ void job_target(const struct job *job, struct url *target)
 {
     if (!job_uses_hosts(job)) {
         url_copy(target, &job->url);
+        url_drop_route(target);
         return;
     }
     char *host = spec_host(&job->spec, job->attempts);

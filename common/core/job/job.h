@@ -35,8 +35,12 @@ enum job_flag {
     JOB_DOUBTED = 1 << 23,    /* its last answer was dropped, since it may have been a wall's */
     JOB_HAD_TEXT_DIGEST = 1 << 24, /* when it was last fetched */
     JOB_IN_SITEMAP = 1 << 25,      /* a sitemap lists it, so it is never taken for a trap */
-    JOB_SIDE_PAGE = 1 << 26, /* its link may be to a variant of a page without noindex, or to an
-                              * action on one; once it is parsed, it has noindex itself too */
+    JOB_SIDE_PAGE = 1 << 26,    /* its link may be to a variant of a page without noindex, or to an
+                                 * action on one; once it is parsed, it has noindex itself too */
+    JOB_RESOURCE = 1 << 27,     /* a page asks for it in a renderer; it gets no row */
+    JOB_WAS_RENDERED = 1 << 28, /* when it was last fetched */
+    JOB_RENDER_UNIT = 1 << 29,
+    JOB_RENDER = 3 * JOB_RENDER_UNIT, /* one more than the `render` of its seed's job; or 0 */
     JOB_ANY_PROBE = JOB_PROBE | JOB_WITNESS,
 };
 

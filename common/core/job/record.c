@@ -30,6 +30,7 @@ static const struct {
     [RECORD_FIRST_SEEN_AT] = {"first_seen_at", RECORD_TYPE_TEXT},
     [RECORD_CHANGED_AT] = {"changed_at", RECORD_TYPE_TEXT},
     [RECORD_DUPLICATE_OF] = {"duplicate_of", RECORD_TYPE_TEXT},
+    [RECORD_RENDERED] = {"rendered", RECORD_TYPE_BOOL},
     [RECORD_LINKS] = {"links", RECORD_TYPE_JSON},
     [RECORD_HEADERS] = {"headers", RECORD_TYPE_JSON},
     [RECORD_BODY] = {"body", RECORD_TYPE_TEXT},
@@ -146,6 +147,12 @@ struct str record_get(const struct record *record, enum record_key key)
 int64_t record_get_int(const struct record *record, enum record_key key)
 {
     return json_text_int(record_get(record, key));
+}
+
+bool record_may_be_reused(const struct record *record)
+{
+    return record_get_int(record, RECORD_STATUS) == 200 && !record_get(record, RECORD_ERROR).ptr &&
+           !str_contains_nocase(record_get(record, RECORD_HEADERS), "no-store");
 }
 
 void record_write_value(const struct record *record, enum record_key key, struct buf *out)

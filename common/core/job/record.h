@@ -30,6 +30,7 @@ enum record_key {
     RECORD_FIRST_SEEN_AT,
     RECORD_CHANGED_AT,
     RECORD_DUPLICATE_OF,
+    RECORD_RENDERED,
     /* The extra keys, which a record shows only if they were asked for. */
     RECORD_LINKS,
     RECORD_HEADERS,
@@ -102,6 +103,9 @@ struct str record_get(const struct record *record, enum record_key key);
 
 /* 0 if null. */
 int64_t record_get_int(const struct record *record, enum record_key key);
+
+/* Whether the answer, which must have its `headers`, may serve a later request for its URL. */
+bool record_may_be_reused(const struct record *record);
 
 /* Appends one key's value as JSON. */
 void record_write_value(const struct record *record, enum record_key key, struct buf *out);

@@ -116,6 +116,15 @@ static bool on_follow(struct spec *spec, struct str json, struct error *err)
     return ok;
 }
 
+static bool on_render(struct spec *spec, struct str json, struct error *err)
+{
+    static const char *const MODES[] = {"\"off\"", "\"auto\"", "\"always\""};
+    for (size_t i = 0; i < COUNT_OF(MODES); i++) {
+        spec->render = str_is(json, MODES[i]) ? (int64_t)i : spec->render;
+    }
+    return spec->render != SPEC_UNSET || error_set(err, "must be \"off\", \"auto\" or \"always\"");
+}
+
 static bool on_force(struct spec *spec, struct str json, struct error *err)
 {
     return read_bool(&spec->force, json, err);
@@ -269,6 +278,7 @@ static const struct {
     {"jar", on_jar},
     {"priority", on_priority},
     {"follow", on_follow},
+    {"render", on_render},
     {"force", on_force},
     {"not_before", on_not_before},
     {"reply_to", on_reply_to},
@@ -304,6 +314,7 @@ bool spec_read(struct spec *spec, struct str json, struct error *err)
 {
     *spec = (struct spec){
         .follow = SPEC_UNSET,
+        .render = SPEC_UNSET,
         .retries = SPEC_UNSET,
         .connect_timeout_ms = SPEC_UNSET,
         .send_timeout_ms = SPEC_UNSET,

@@ -22,6 +22,7 @@ struct spec {
     struct str id, meta, also, hosts;    /* JSON, borrowed from the text that was read; or absent */
     bool force;
     int64_t follow, retries, connect_timeout_ms, send_timeout_ms, timeout_ms; /* or SPEC_UNSET */
+    int64_t render; /* as the setting's value, or SPEC_UNSET */
     int64_t priority, not_before_ms;
     enum spec_http http;
     struct buf headers; /* a block of lines */

@@ -24,7 +24,50 @@ void stage_job_clear(struct stage_job *stage_job)
     free(stage_job->address);
     free(stage_job->sitemaps);
     buf_clear(&stage_job->links);
+    stage_job_rendering_clear(&stage_job->rendering);
     stage_job_init(stage_job);
+}
+
+void stage_job_rendering_clear(struct stage_job_rendering *rendering)
+{
+    free(rendering->failure);
+    free(rendering->doubt);
+    free(rendering->location);
+    *rendering = (struct stage_job_rendering){0};
+}
+
+void stage_job_fail_rendering(struct stage_job *stage_job, const char *failure)
+{
+    stage_job_rendering_clear(&stage_job->rendering);
+    stage_job->rendering.failure = mem_strdup(failure);
+}
+
+bool stage_job_has_rendering(const struct stage_job *stage_job)
+{
+    return stage_job->rendering.dom_bytes || stage_job->rendering.failure;
+}
+
+static void put_rendering(struct buf *out, const struct stage_job_rendering *rendering)
+{
+    json_text_put(out, "rendering", STR("{"));
+    json_text_put_int(out, "dom_bytes", rendering->dom_bytes);
+    json_text_put_string(out, "failure", str_of(rendering->failure));
+    json_text_put_string(out, "doubt", str_of(rendering->doubt));
+    json_text_put_string(out, "location", str_of(rendering->location));
+    json_text_put(out, "partial", rendering->is_partial ? STR("true") : STR_NONE);
+    buf_add_char(out, '}');
+}
+
+static void read_rendering(struct stage_job_rendering *rendering, struct str json)
+{
+    stage_job_rendering_clear(rendering);
+    *rendering = (struct stage_job_rendering){
+        .dom_bytes = json_text_int(json_text_get(json, "dom_bytes")),
+        .failure = json_text_dup(json_text_get(json, "failure")),
+        .doubt = json_text_dup(json_text_get(json, "doubt")),
+        .location = json_text_dup(json_text_get(json, "location")),
+        .is_partial = json_text_get(json, "partial").ptr != NULL,
+    };
 }
 
 static void put_job(struct buf *out, const char *key, const struct job *job)
@@ -54,6 +97,9 @@ void stage_job_write(const struct stage_job *stage_job, struct buf *out)
         json_text_put_int(out, "head_bytes", stage_job->head_bytes);
         json_text_put(out, "cut", stage_job->is_cut ? STR("true") : STR_NONE);
         json_text_put_string(out, "address", str_of(stage_job->address));
+    }
+    if (stage_job_has_rendering(stage_job)) {
+        put_rendering(out, &stage_job->rendering);
     }
     json_text_put(out, "sitemaps", str_of(stage_job->sitemaps));
     json_text_put(out, "complete", stage_job->is_complete ? STR("true") : STR_NONE);
@@ -105,6 +151,8 @@ static void read_member(struct stage_job *stage_job, struct str key, struct str 
         stage_job->address = json_text_dup(value);
     } else if (str_is(key, "sitemaps") && !stage_job->sitemaps) {
         stage_job->sitemaps = str_dup(value);
+    } else if (str_is(key, "rendering")) {
+        read_rendering(&stage_job->rendering, value);
     } else if (str_is(key, "links") && value.len > 2 && !stage_job->links.len) {
         buf_add(&stage_job->links, str_head(str_skip(value, 1), value.len - 2));
     }
@@ -145,10 +193,17 @@ bool stage_job_read(struct stage_job *stage_job, struct str json, struct error *
 struct capture stage_job_capture(const struct stage_job *stage_job, struct str bytes)
 {
     struct str response = str_skip(bytes, (size_t)stage_job->request_bytes);
+    struct str bodies = str_skip(response, (size_t)stage_job->head_bytes);
+    struct str sent = str_head(bodies, bodies.len - (size_t)stage_job->rendering.dom_bytes);
+    bool is_dom =
+        stage_job->rendering.dom_bytes && record_get(&stage_job->record, RECORD_RENDERED).ptr;
     return (struct capture){
         .request = str_head(bytes, (size_t)stage_job->request_bytes),
         .head = str_head(response, (size_t)stage_job->head_bytes),
-        .body = str_skip(response, (size_t)stage_job->head_bytes),
+        .sent_body = sent,
+        .dom = str_skip(bodies, sent.len),
+        .body = is_dom ? str_skip(bodies, sent.len) : sent,
+        .is_dom = is_dom,
     };
 }
 

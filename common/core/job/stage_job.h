@@ -1,6 +1,6 @@
 /* A job and its record on the way from one stage to the next, as JSON. The bytes that were
  * exchanged travel beside it as a capture: one raw value that holds the request's head, the
- * response's head, and the body as the server sent it. */
+ * response's head, the body as the server sent it, and any DOM that a renderer has made of that. */
 #pragma once
 
 #include "common/core/job/job.h"
@@ -26,6 +26,15 @@ struct stage_job {
     char *sitemaps;         /* JSON array of those that the origin's robots.txt names, or NULL */
     struct buf links;       /* for the store to remember, as found_link_add() makes them */
 
+    /* What a renderer has made of the page. Its strings are owned, or NULL. */
+    struct stage_job_rendering {
+        int64_t dom_bytes;
+        char *failure;   /* why there is no DOM */
+        char *doubt;     /* a request that failed, which matters if the DOM has next to no text */
+        char *location;  /* where a script has sent the reader */
+        bool is_partial; /* clicking or scrolling would have brought still more */
+    } rendering;
+
     /* What the parser's rules found. Borrowed, and handed on only in the refresh state. */
     struct stage_job_values {
         struct str keys; /* see refresh/item.h */
@@ -36,11 +45,20 @@ struct stage_job {
 };
 
 struct capture {
-    struct str request, head, body;
+    struct str request, head, sent_body;
+    struct str dom;  /* in UTF-8; empty unless the page was rendered */
+    struct str body; /* the DOM if the record is `rendered`, and else the sent body */
+    bool is_dom;
 };
 
 void stage_job_init(struct stage_job *stage_job);
 void stage_job_clear(struct stage_job *stage_job);
+
+void stage_job_rendering_clear(struct stage_job_rendering *rendering);
+void stage_job_fail_rendering(struct stage_job *stage_job, const char *failure);
+
+/* Whether it has been through a browser, with success or without. */
+bool stage_job_has_rendering(const struct stage_job *stage_job);
 
 /* Appends the JSON, a stored format (see stage_job_migrate.h). */
 void stage_job_write(const struct stage_job *stage_job, struct buf *out);

@@ -149,8 +149,8 @@ enum likeness {
 
 static enum likeness compare_shapes(const struct url *a, const struct url *b)
 {
-    struct str left = url_target(a);
-    struct str right = url_target(b);
+    struct str left = str_skip(url_href(a), a->path_at); /* with any route */
+    struct str right = str_skip(url_href(b), b->path_at);
     bool ids_differ = false;
     while (left.len && right.len) {
         struct str before = {a->text.ptr, (size_t)(left.ptr - a->text.ptr)};

@@ -13,7 +13,7 @@
 enum {
     LONGEST_VALIDATOR = 256,
     LASTING_FLAGS = JOB_FOLLOW | JOB_LEAF | JOB_SITEMAP | JOB_LOGIN | JOB_MISSED | JOB_ONLY_PAGES |
-                    JOB_SIDE_PAGE
+                    JOB_SIDE_PAGE | JOB_RENDER
 };
 
 #define AT(field) offsetof(struct refresh_state, field)
@@ -273,6 +273,7 @@ void refresh_state_inform_job(struct job *job, const struct record *record,
         return;
     }
     job->flags |= refresh_state->flags & JOB_HAD_FIELDS;
+    job->flags |= record_get(record, RECORD_RENDERED).ptr ? JOB_WAS_RENDERED : 0;
     job->flags |= record_get(record, RECORD_TEXT_DIGEST).ptr ? JOB_HAD_TEXT_DIGEST : 0;
     if (refresh_state->content_digest) {
         bool is_read_alike = refresh_state->settings_digest == settings->settings_digest;

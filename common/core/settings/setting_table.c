@@ -155,6 +155,15 @@ const struct setting SETTING_TABLE[] = {
     {"cookies-file", SETTING_TEXT, 0, AT(cookies_file), "", "FILE",
      "a browser's cookies.txt, imported when this is set", 0, NULL},
 
+    {"render", SETTING_CHOICE, HOST, AT(render), "off", "off|auto|always",
+     "whether a browser runs pages' scripts; auto is where that gains", 0, NULL},
+    {"render-wait", SETTING_TEXT, HOST, AT(render_wait), "", "SELECTOR",
+     "what a rendered page must show", 0, NULL},
+    {"render-click", SETTING_TEXT, HOST, AT(render_click), "", "SELECTOR",
+     "what to click in a rendered page, until nothing more comes", 0, NULL},
+    {"render-scroll", SETTING_SWITCH, HOST, AT(render_scroll), "off", "on|off",
+     "scroll a rendered page until nothing more comes", 0, NULL},
+
     {"keep", SETTING_KEEP, 0, AT(keep), "", "KEY,...",
      "links, headers, body, timeline, metadata, text, markdown", 0, NULL},
     {"field", SETTING_LIST, 0, AT(fields), "", "NAME=SELECTOR",

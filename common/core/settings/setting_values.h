@@ -26,6 +26,11 @@ enum {
     NOFOLLOW_IGNORE
 };
 enum {
+    RENDER_OFF,
+    RENDER_AUTO,
+    RENDER_ALWAYS
+};
+enum {
     REVISIT_FIXED,
     REVISIT_ADAPTIVE
 };
@@ -50,10 +55,13 @@ struct settings {
     const char *results_list, *window, *login, *politeness_group;
     const json_t *include, *exclude, *headers, *proxies, *fields, *field_types, *required;
     const json_t *content, *content_exclude;
+    int64_t render, render_scroll;
+    const char *render_wait, *render_click;
 
     int64_t round;           /* the round under way, or else the last one */
     bool has_credentials;    /* for any host */
     int64_t settings_digest; /* a digest of the settings that decide what a record holds */
+    uint64_t render_digest;  /* its part for rendering */
     bool delay_is_set;       /* by the operator, not by default */
     struct settings_patterns included, excluded; /* `include` and `exclude`, compiled */
 

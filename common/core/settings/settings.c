@@ -110,6 +110,25 @@ static uint64_t digest_name(const char *name, uint64_t digest)
 
 /* A stored format, since rows keep it. So a setting that is added here must leave the digest as it
  * is while it has its default. */
+/* A sum, so that the order of the document's keys makes no difference. */
+static uint64_t digest_rendering(json_t *document)
+{
+    static const char *const NAMES[] = {"render", "render-wait", "render-click", "render-scroll"};
+    uint64_t sum = 0;
+    const char *key;
+    json_t *values;
+    json_object_foreach (document, key, values) {
+        for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+            const json_t *list = json_object_get(values, NAMES[i]);
+            struct str value = str_of(json_string_value(json_array_get(list, 0)));
+            if (value.len && (*key || !str_is(value, "off"))) {
+                sum += digest_list(list, digest_name(key, i));
+            }
+        }
+    }
+    return sum;
+}
+
 static int64_t digest_of(const struct settings *settings)
 {
     const int first_kept_bit = 22; /* however many other keys a record has */
@@ -125,7 +144,7 @@ static int64_t digest_of(const struct settings *settings)
     if (!settings->markdown_links) {
         digest = digest_name("(markdown-links)", digest);
     }
-    return (int64_t)(digest >> 33 | 1);
+    return (int64_t)((digest + settings->render_digest) >> 33 | 1);
 }
 
 struct settings *settings_new(json_t *document, struct error *err)
@@ -142,6 +161,7 @@ struct settings *settings_new(json_t *document, struct error *err)
         settings->keep |= RECORD_BIT(RECORD_LINKS);
     }
     settings->round = 1;
+    settings->render_digest = digest_rendering(settings->document);
     settings->settings_digest = digest_of(settings);
     if (!valid || !compile_hosts(settings, err)) {
         settings_release(settings);

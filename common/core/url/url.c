@@ -149,12 +149,18 @@ static void inherit(struct url *url, const struct url *base, size_t len)
     buf_add(&text, str_head(url_href(base), len));
     *url = *base;
     url->text = text;
+    url->route_len = 0;
+}
+
+static size_t target_end(const struct url *url)
+{
+    return url->text.len - url->route_len;
 }
 
 static void add_relative(struct url *url, struct str path, bool has_query, const struct url *base)
 {
     if (!path.len) {
-        inherit(url, base, has_query ? base->path_end : base->text.len);
+        inherit(url, base, has_query ? base->path_end : target_end(base));
     } else if (url_is_slash(path.ptr[0])) {
         inherit(url, base, base->path_at);
         add_segments(url, str_skip(path, 1));
@@ -292,6 +298,7 @@ void url_copy(struct url *to, const struct url *from)
 {
     if (to != from) {
         inherit(to, from, from->text.len);
+        to->route_len = from->route_len;
     }
 }
 
@@ -323,12 +330,13 @@ struct str url_path(const struct url *url)
 
 struct str url_query(const struct url *url)
 {
-    return url->path_end < url->text.len ? slice(url, url->path_end + 1, url->text.len) : STR_NONE;
+    size_t end = target_end(url);
+    return url->path_end < end ? slice(url, url->path_end + 1, end) : STR_NONE;
 }
 
 struct str url_target(const struct url *url)
 {
-    return slice(url, url->path_at, url->text.len);
+    return slice(url, url->path_at, target_end(url));
 }
 
 struct str url_origin(const struct url *url)

@@ -10,12 +10,12 @@
 
 /* Zeroed, it is empty and ready for use. Parsing into it again reuses its memory. */
 struct url {
-    struct buf text; /* canonical, without a fragment */
+    struct buf text; /* canonical; its only fragment is a route */
     bool https;
     uint16_t port; /* 80 or 443 unless the URL names another */
 
-    /* Offsets into the text. Without a query, path_end is the text's length. */
-    size_t host_at, host_end, path_at, path_end;
+    /* Offsets into the text, and the length of the route that ends it. */
+    size_t host_at, host_end, path_at, path_end, route_len;
 };
 
 /* Resolves `input` against `base`, which may be NULL or `url` itself. Returns false, and leaves
@@ -30,6 +30,17 @@ bool url_parse_in(struct url *url, struct str input, const struct url *base, con
 /* A URL as an operator types it: without a scheme it is https. The error is safe to print, and
  * quotes the input without any credentials. */
 bool url_parse_seed(struct url *url, struct str input, struct error *err);
+
+/* A route is a fragment that begins with "#/" or "#!" and has more, by which an application in the
+ * browser names one of its pages. Parsing drops it like any fragment. It is never requested, but it
+ * is part of the URL's identity. */
+struct str url_route_in(struct str input);             /* absent if `input` has none */
+void url_add_route(struct url *url, struct str input); /* which `url` was parsed from */
+void url_drop_route(struct url *url);
+struct str url_route(const struct url *url); /* empty if none */
+
+/* Parses what url_href() gave, with its route. */
+bool url_parse_stored(struct url *url, struct str href);
 
 void url_clear(struct url *url);
 

@@ -80,9 +80,10 @@ void url_strip_params(struct url *url, struct str names)
         return;
     }
     struct str query = url_query(url);
+    struct str route = url_route(url);
     char *end = strip_path(url->text.ptr + url->path_at, url_path(url), names);
     url->path_end = (size_t)(end - url->text.ptr);
-    end = strip_query(end, query, names);
+    end = keep(strip_query(end, query, names), route);
     buf_truncate(&url->text, (size_t)(end - url->text.ptr));
 }
 
@@ -95,6 +96,7 @@ uint64_t url_fingerprint(const struct url *url)
     buf_add_text(&identity, url->https ? "https://" : "http://");
     buf_add(&identity, str_skip(url_origin(url), url->host_at));
     url_add_normalized(&identity, url_target(url), "");
+    buf_add(&identity, url_route(url));
     uint64_t fingerprint = XXH3_64bits(identity.ptr, identity.len);
     buf_clear(&identity);
     return fingerprint;

@@ -3,6 +3,7 @@
 #include "common/core/base/json_text.h"
 #include "common/core/base/mem.h"
 #include "common/core/base/units.h"
+#include "common/core/policy/render_mode.h"
 #include "common/core/refresh/refresh_state.h"
 #include "common/io/service.h"
 #include "common/queue/admit/admission.h"
@@ -89,6 +90,7 @@ void list_reader_add_pushed(struct command *args, const struct settings *setting
     if (str_equal(given, LIST_READER_TAKEN)) {
         ARGS_ADD(args, drop, 0);
     } else if (job_from_push(&stage_job.job, given, crawl_name, position, &err)) {
+        render_mode_keep_route(&stage_job.job, given, settings);
         add_pushed(args, settings, &stage_job, given);
     } else {
         ARGS_ADD(args, invalid, 0);

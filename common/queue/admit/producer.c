@@ -7,6 +7,8 @@
 
 #include "common/core/base/mem.h"
 #include "common/io/log.h"
+#include "common/queue/admit/admission.h"
+#include "common/queue/calls.h"
 #include "common/queue/control/control.h"
 #include "common/queue/stored_settings.h"
 
@@ -98,33 +100,75 @@ static void push_part(struct producer_order *order)
     free(id);
 }
 
-struct producer_order *producer_push(struct producer *producer, struct buf *lines,
-                                     producer_fn *on_result, void *context)
+static struct producer_order *add_order(struct producer *producer, producer_fn *on_result,
+                                        void *context)
 {
     struct producer_order *order = mem_new(sizeof *order);
     *order = (struct producer_order){.tag = ++producer->last_tag,
                                      .producer = producer,
-                                     .lines = *lines,
-                                     .unsent = buf_str(lines),
                                      .on_result = on_result,
                                      .context = context};
-    *lines = (struct buf){0};
     LIST_INSERT_HEAD(&producer->orders, order, link);
     mem_check(tsearch(order, &producer->orders_by_tag, compare_tags));
+    return order;
+}
+
+struct producer_order *producer_push(struct producer *producer, struct buf *lines,
+                                     producer_fn *on_result, void *context)
+{
+    struct producer_order *order = add_order(producer, on_result, context);
+    order->lines = *lines;
+    order->unsent = buf_str(lines);
+    *lines = (struct buf){0};
     push_part(order);
     return order;
 }
 
-/* user_lists.lua pushes the reply to the list named before the '#', prefixed with the tag. */
+/* Appends `job` with the reply_to of the next order. user_lists.lua pushes the reply to the list
+ * named before the '#', prefixed with the tag. */
+static void add_reply_to(const struct producer *producer, struct str job, struct buf *out)
+{
+    json_t *reply_to = json_sprintf("%s#%" PRId64, producer->reply_list, producer->last_tag + 1);
+    spec_write_changed(job, json_pack("{so}", "reply_to", reply_to), out);
+}
+
 struct producer_order *producer_ask(struct producer *producer, struct buf *job,
                                     producer_fn *on_result, void *context)
 {
     struct buf asking = {0};
-    json_t *reply_to = json_sprintf("%s#%" PRId64, producer->reply_list, producer->last_tag + 1);
-    spec_write_changed(buf_str(job), json_pack("{so}", "reply_to", reply_to), &asking);
+    add_reply_to(producer, buf_str(job), &asking);
     buf_clear(job);
     struct producer_order *order = producer_push(producer, &asking, on_result, context);
     order->wants_reply = true;
+    return order;
+}
+
+static void connect_both(struct producer *producer);
+
+struct producer_order *producer_ask_resource(struct producer *producer, struct job *job,
+                                             const struct settings *settings, size_t shards,
+                                             producer_fn *on_result, void *context)
+{
+    struct buf asking = {0};
+    struct admission_place place;
+    if (!producer->pushing) {
+        uv_timer_stop(&producer->retry);
+        connect_both(producer);
+    }
+    add_reply_to(producer, str_of(job->given), &asking);
+    job_set_given(job, buf_take(&asking), &(struct error){""});
+    admission_place_init(&place, settings, job);
+    struct producer_order *order = add_order(producer, on_result, context);
+    struct shard_prefix prefix = shard_prefix(
+        producer->endpoint, shards ? shard_of_site(place.site, shards) : SHARD_HUB, shards);
+    struct call call = {
+        .script = &SCRIPT_RESOURCE, .prefix = prefix.text, .on_reply = on_pushed, .context = order};
+    ARGS_ADD(&call.args, resource, .site = place.site, .entry = place.entry,
+             .reply_to = str_of(job->spec.reply_to), .key = job->spec.meta);
+    order->in_flight = 1;
+    order->wants_reply = true;
+    client_call(producer->pushing, call);
+    admission_place_clear(&place);
     return order;
 }
 

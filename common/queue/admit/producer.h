@@ -4,7 +4,8 @@
 
 #include <uv.h>
 
-#include "common/core/base/buf.h"
+#include "common/core/job/job.h"
+#include "common/core/settings/settings.h"
 #include "common/queue/endpoint.h"
 
 struct producer;
@@ -36,6 +37,12 @@ struct producer_order *producer_push(struct producer *producer, struct buf *line
 /* Pushes a compact JSON job that has no reply_to, and waits for its record. It takes `job`. */
 struct producer_order *producer_ask(struct producer *producer, struct buf *job,
                                     producer_fn *on_result, void *context);
+
+/* The same for a page's request in a renderer, which goes straight to its site's queue. It gives
+ * `job` its reply_to. This order may be placed during an outage too, and then fails. */
+struct producer_order *producer_ask_resource(struct producer *producer, struct job *job,
+                                             const struct settings *settings, size_t shards,
+                                             producer_fn *on_result, void *context);
 
 /* Gives up on the result. Jobs that were pushed still run, and a reply is dropped. */
 void producer_abandon(struct producer_order *order);

@@ -94,9 +94,10 @@ static void read_processes(struct report_reply *report)
         struct str role = reply_get_str(worker, "role");
         struct str name = reply_get_str(worker, "process");
         report->processes[i] = (struct report_reply_process){
-            .role = str_is(role, "fetch")   ? ROLE_FETCHER
-                    : str_is(role, "parse") ? ROLE_PARSER
-                                            : ROLE_UPDATER,
+            .role = str_is(role, "fetch")    ? ROLE_FETCHER
+                    : str_is(role, "parse")  ? ROLE_PARSER
+                    : str_is(role, "render") ? ROLE_RENDERER
+                                             : ROLE_UPDATER,
             .name = name,
             .stall = reply_get_str(worker, "stalled"),
             .leases = report->shard_count > 1 ? leases_on_all_shards(report, name)

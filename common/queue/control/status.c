@@ -8,8 +8,8 @@
 
 const char *const STATUS_COUNT_NAMES[] = {"admitted", "waiting",  "fetching",
                                           "parsing",  "updating", "done"};
-const char *const STATUS_QUEUE_NAMES[] = {"fetch", "parse", "update", "dead"};
-const char *const STATUS_ROLE_NAMES[] = {"fetcher", "parser", "updater"};
+const char *const STATUS_QUEUE_NAMES[] = {"fetch", "parse", "update", "dead", "render"};
+const char *const STATUS_ROLE_NAMES[] = {"fetcher", "parser", "updater", "renderer"};
 
 enum {
     MOST_HOSTS = 10
@@ -139,6 +139,7 @@ static void add_shard(struct status *status, const struct status_reply *reply)
     status->is_stuck &= reply->is_still;
     status->is_settled &= reply->is_settled;
     status->aside += reply->aside;
+    status->rendering += reply->rendering;
     status->overflow += reply->overflow;
     status->has_dropped_dead |= reply->has_dropped_dead;
     status->lacks_store |= reply->lacks_store;
@@ -263,13 +264,15 @@ int64_t status_tally(const struct status *status, const char *group, const char 
 json_t *status_to_json(const struct status *status)
 {
     json_t *json = json_pack("{ss}", "state", status->state);
+    /* An alert on a role that has no worker must not fire for one that the crawl does not need. */
+    bool renders = status->workers[ROLE_RENDERER] || status->rendering;
     put_numbers(json, STATUS_COUNT_NAMES, status->counts, STATUS_COUNTS);
-    json_object_set_new(
-        json, "queues",
-        put_numbers(json_object(), STATUS_QUEUE_NAMES, status->queues, STATUS_QUEUES));
-    json_object_set_new(
-        json, "workers",
-        put_numbers(json_object(), STATUS_ROLE_NAMES, status->workers, STATUS_ROLES));
+    json_object_set_new(json, "queues",
+                        put_numbers(json_object(), STATUS_QUEUE_NAMES, status->queues,
+                                    renders ? STATUS_QUEUES : QUEUE_RENDER));
+    json_object_set_new(json, "workers",
+                        put_numbers(json_object(), STATUS_ROLE_NAMES, status->workers,
+                                    renders ? STATUS_ROLES : ROLE_RENDERER));
     json_object_set_new(json, "round",
                         json_pack("{sIsIsI}", "number", (json_int_t)status->round.number, "done",
                                   (json_int_t)status_done(status), "known",

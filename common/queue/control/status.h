@@ -18,12 +18,14 @@ enum status_queue {
     QUEUE_PARSE,
     QUEUE_UPDATE,
     QUEUE_DEAD,
+    QUEUE_RENDER,
     STATUS_QUEUES
 };
 enum status_role {
     ROLE_FETCHER,
     ROLE_PARSER,
     ROLE_UPDATER,
+    ROLE_RENDERER, /* only a crawl that renders needs one */
     STATUS_ROLES
 };
 
@@ -52,6 +54,7 @@ struct status {
     bool is_stuck;   /* only the automatically paused work is left */
     bool is_settled; /* no job is left but those that are set `aside`, so a round may start */
     int64_t aside, overflow;
+    int64_t rendering;     /* of the pages that count as parsing */
     bool has_dropped_dead; /* some failed rows are in no dead list */
     bool lacks_store;      /* no updater has the store that holds the overflow */
     bool is_walking;       /* updaters are to go through the store, for more jobs */

@@ -86,6 +86,7 @@ static void reset(struct claimer *claimer)
     command_clear(&claimer->batch.pages.words);
     claimer->batch.pages = (struct stage_pages){0};
     buf_clear(&claimer->batch.made);
+    buf_clear(&claimer->batch.render_kinds);
     for (size_t i = 0; i < COUNT_OF(claimer->batch.links_away); i++) {
         command_clear(&claimer->batch.links_away[i]);
     }
@@ -379,6 +380,7 @@ static void on_claimed(void *context, redisReply **reply)
     struct stage_turn_reply turn = stage_turn_reply_read(*reply);
     buf_clear(&claimer->batch.made);
     claimer->batch.is_watching = turn.is_watching;
+    buf_add(&claimer->batch.render_kinds, turn.render_kinds);
     note_full_sites(claimer->stage, turn.links);
     worker_note_version(claimer->worker, turn.version);
     for (size_t i = 0; i < reply_count(turn.warnings); i++) {
@@ -483,5 +485,6 @@ void claimer_close(struct claimer *claimer)
     for (size_t kind = 0; kind < STAGE_NOTICE_COUNT; kind++) {
         log_quota_close(&claimer->stage->notice_quotas[kind], NOTICES[kind].topic);
     }
+    buf_clear(&claimer->batch.render_kinds);
     uv_close((uv_handle_t *)&claimer->timer, NULL);
 }

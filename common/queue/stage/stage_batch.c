@@ -93,6 +93,20 @@ void stage_finish_parse(struct stage_batch *batch, struct str tallies, const str
     buf_clear(&entry);
 }
 
+void stage_pass_to_renderers(struct stage_batch *batch, struct str kind, bool is_sample)
+{
+    struct claimed_job *job = &batch->jobs[batch->finished++];
+    ARGS_ADD(&batch->steps, render, .lease_id = job->entry.lease_id,
+             .site = settings_site(batch->settings, url_host(&job->stage_job.job.url)),
+             .kind = kind, .is_sample = is_sample);
+    job->made_end = batch->made.len;
+}
+
+void stage_report_comparison(struct stage_batch *batch, struct str kind, bool has_gained)
+{
+    ARGS_ADD(&batch->steps, compared, .kind = kind, .has_gained = has_gained);
+}
+
 bool stage_withdraw_suspect(struct stage_batch *batch, const struct stage_finding *finding)
 {
     struct claimed_job *job = &batch->jobs[batch->finished];
@@ -109,7 +123,7 @@ bool stage_withdraw_suspect(struct stage_batch *batch, const struct stage_findin
              .entry = place.entry, .sign = str_of(finding->sign),
              .detail = str_of(finding->detail.text), .priority = job_priority(&again),
              .level = finding->level, .is_good = finding->is_good, .is_aside = finding->is_aside,
-             .asks_for_login = finding->asks_for_login,
+             .asks_for_login = finding->asks_for_login, .may_be_stray = finding->may_be_stray,
              .was_relogged = job->stage_job.job.flags & JOB_RELOGGED,
              .was_doubted = job->stage_job.job.flags & JOB_DOUBTED);
     admission_place_clear(&place);
@@ -219,6 +233,19 @@ static void add_recent(struct stage_batch *batch, const struct record *record)
     buf_add_char(&json, '}');
     ARGS_ADD(&batch->steps, recent, .kind = error.ptr ? STR("errors") : STR("pages"),
              .json = buf_str(&json));
+    buf_clear(&json);
+}
+
+void stage_finish_resource(struct stage_batch *batch)
+{
+    const struct claimed_job *job = &batch->jobs[batch->finished++];
+    const struct stage_job *stage_job = &job->stage_job;
+    struct buf json = {0};
+    gather_page(&batch->pages, job, STR_NONE, str_of(stage_job->capture));
+    record_write_sparse(&stage_job->record, &json);
+    ARGS_ADD(&batch->steps, answered, .reply_to = str_of(stage_job->job.spec.reply_to),
+             .json = buf_str(&json), .key = stage_job->job.spec.meta,
+             .may_be_reused = record_may_be_reused(&stage_job->record));
     buf_clear(&json);
 }
 

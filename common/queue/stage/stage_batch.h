@@ -32,9 +32,10 @@ struct stage_batch {
     size_t count;
     bool is_fatal; /* it has killed its workers too often, and is to be failed without handling */
     const struct settings *settings;
-    uint64_t cache_epoch;  /* when it changes, cached settings and seen URLs are out of date */
-    struct buf full_sites; /* lines: where max-host-pages has turned earlier links away */
-    bool is_watching;      /* some origin has suspects, so each page may be evidence */
+    uint64_t cache_epoch;    /* when it changes, cached settings and seen URLs are out of date */
+    struct buf full_sites;   /* lines: where max-host-pages has turned earlier links away */
+    struct buf render_kinds; /* as the reply `stage_turn` has them; the work empties it */
+    bool is_watching;        /* some origin has suspects, so each page may be evidence */
     size_t shard, shards;
     char worker_id[17];
 
@@ -83,12 +84,16 @@ void stage_admit_link(struct stage_batch *batch, const struct job *link,
 void stage_tally(struct stage_batch *batch, const char *name, int64_t count);
 void stage_finish_parse(struct stage_batch *batch, struct str tallies, const struct job *hop);
 
+/* The first passes the next job to the renderers as it came. `kind` may be empty. */
+void stage_pass_to_renderers(struct stage_batch *batch, struct str kind, bool is_sample);
+void stage_report_comparison(struct stage_batch *batch, struct str kind, bool has_gained);
+
 /* What a parser has seen in an answer, for lua/lib/wall/suspicion.lua, which explains the words. */
 struct stage_finding {
     char sign[48];       /* empty unless the answer is a suspect */
     struct error detail; /* what "its pages" do, if the answer is a wall's */
     int64_t level;
-    bool is_good, asks_for_login;
+    bool is_good, asks_for_login, may_be_stray;
     bool is_aside; /* it is suspect only if its origin has other suspects */
 };
 
@@ -103,3 +108,6 @@ struct stage_list_entries {
     struct buf tallies, dead, result, reply;
 };
 void stage_finish_update(struct stage_batch *batch, const struct stage_list_entries *list_entries);
+
+/* For a renderer's request, whose record has its headers and its body by now. */
+void stage_finish_resource(struct stage_batch *batch);

@@ -55,6 +55,8 @@ struct stage_entry stage_entry_read(struct str json)
             read_name(entry.capture, value);
         } else if (str_is(key, "continued")) {
             entry.continued = true;
+        } else if (str_is(key, "past_render")) {
+            entry.is_past_render = true;
         } else if (str_is(key, "verdict")) {
             entry.verdict = str_is(value, "2") ? STAGE_ACCEPTED : STAGE_BELIEVED;
         }

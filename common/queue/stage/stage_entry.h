@@ -1,10 +1,10 @@
 /* What stands for a job in a stage's list and ledger. A stored format:
  *
  *     {"v":2,"seq":LEASE_ID,"bytes":N,"job":NAME,"capture":NAME,"url":URL,"continued":true,
- *      "verdict":N}
+ *      "verdict":N,"render":{...},"past_render":true}
  *
  * The stage job itself, with its record, is stored under its name, so that no script has to handle
- * it. Scripts rely on the order of the first keys, and add the last two. */
+ * it. Scripts rely on the order of the first keys, and add those after the URL. */
 #pragma once
 
 #include "common/core/job/stage_job.h"
@@ -18,6 +18,7 @@ struct stage_entry {
     int64_t bytes; /* that the job and its capture count for in the backlog */
     char job[STAGE_ENTRY_NAME_SIZE], capture[STAGE_ENTRY_NAME_SIZE]; /* the second may be empty */
     bool continued;
+    bool is_past_render; /* it has been in that stage, and must not go there again */
     enum {
         STAGE_UNJUDGED,
         STAGE_BELIEVED, /* it was held as a suspect, and there was no wall */

@@ -10,7 +10,7 @@ import redis
 from fleet import BIN, eventually, trawl
 from sites import Gate, free_port, page
 
-DAEMONS = ["trawl-fetcher", "trawl-parser", "trawl-updater"]
+DAEMONS = ["trawl-fetcher", "trawl-parser", "trawl-updater", "trawl-renderer"]
 
 
 def test_every_program_and_command_has_help_and_a_version():

@@ -85,7 +85,7 @@ def test_a_redis_near_its_maxmemory_drops_no_link(tmp_path, serve):
         fleet.start_all()
         fleet.push(site.url())
         fleet.wait(timeout=180)
-        assert fleet.count("done") == len(site.got()) == 30004
+        assert fleet.count("done") == len(set(site.targets())) == 30004
     finally:
         fleet.close()
 

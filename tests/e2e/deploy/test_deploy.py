@@ -20,7 +20,7 @@ from sites import Gate, free_port, page, tree
 pytestmark = pytest.mark.slow
 
 DEPLOY = ROOT / "deploy"
-DAEMONS = ["trawl-fetcher", "trawl-parser", "trawl-updater"]
+DAEMONS = ["trawl-fetcher", "trawl-parser", "trawl-updater", "trawl-renderer"]
 # .ci/run makes an optimised build there. Without it the sanitized one is packaged.
 SHIPPED = BUILD / "release" if (BUILD / "release").exists() else BUILD
 QUICKSTART_ENV = {**os.environ, "TRAWL_BUILD_DIR": str(SHIPPED)}
@@ -103,7 +103,7 @@ def check_crawl(prefix, serve):
     with subprocess.Popen([prefix / "bin/trawl", "crawl", site.url(), "--delay", "0", "-o", "-"],
                           env={"PATH": os.defpath}, stdout=subprocess.PIPE, text=True) as process:
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-        wanted = {(prefix / "bin" / name).resolve() for name in DAEMONS}
+        wanted = {(prefix / "bin" / name).resolve() for name in DAEMONS[:3]}
         try:
             eventually(lambda: site.requests and wanted <= {
                 Path(f"/proc/{pid}/exe").resolve() for pid in children.read_text().split()})
@@ -194,7 +194,8 @@ def test_systemd_accepts_the_unit_and_rates_it_well_confined(prefix, tmp_path, d
     verified = run("systemd-analyze", "verify", unit,
                    env={**os.environ, "MANPATH": str(prefix / "share/man")})
     assert daemon not in verified.stdout + verified.stderr
-    run("systemd-analyze", "security", "--offline=true", "--threshold=20", unit)
+    most = 22 if daemon == "trawl-renderer" else 20  # A browser's sandbox needs namespaces.
+    run("systemd-analyze", "security", "--offline=true", f"--threshold={most}", unit)
 
 
 def test_each_variable_of_the_environment_file_is_a_flag_of_a_daemon():
@@ -205,12 +206,13 @@ def test_each_variable_of_the_environment_file_is_a_flag_of_a_daemon():
 
 
 def test_the_compose_file_scales_each_daemon_and_wants_a_password():
-    command = [shutil.which("docker-compose"), "--file", DEPLOY / "compose.yaml", "config"]
+    command = [shutil.which("docker-compose"), "--file", DEPLOY / "compose.yaml", "--profile",
+               "render", "config"]
     assert "FLEET_PASSWORD" in run(*command, env={"PATH": os.defpath}, code=1).stderr
     shown = run(*command, env={"PATH": os.defpath, "FLEET_PASSWORD": "secret", "FETCHERS": "3",
-                               "PARSERS": "4", "UPDATERS": "5"})
+                               "PARSERS": "4", "UPDATERS": "5", "RENDERERS": "6"})
     services = yaml.safe_load(shown.stdout)["services"]
-    for name, replicas in zip(DAEMONS, (3, 4, 5)):
+    for name, replicas in zip(DAEMONS, (3, 4, 5, 6)):
         service = services[name.removeprefix("trawl-")]
         assert (service["command"], service["deploy"]["replicas"]) == ([name], replicas)
         assert Path(service["build"]["context"], service["build"]["dockerfile"]).is_file()

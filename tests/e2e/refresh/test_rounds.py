@@ -49,7 +49,7 @@ def test_a_round_names_exactly_the_changed_new_and_gone_pages(stored, serve, req
     assert changes(stored) == {"3": ("changed", {"price": "10"}, {"price": "12"}),
                                "7": ("gone", {"price": "10"}, None),
                                "200": ("new", None, {"price": "15"})}
-    assert sorted(site.targets()) == sorted(["/", *(f"/p/{n}" for n in range(201))])
+    assert sorted(site.targets()) == sorted(["/", "/p/7", *(f"/p/{n}" for n in range(201))])
     same, was = second[site.url("/p/5")], first[site.url("/p/5")]
     assert (same["change"], same["round"], same["status"]) == ("unchanged", 2, 200)
     assert (same["body"] == was["body"]) == bool(validator)

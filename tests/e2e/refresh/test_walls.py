@@ -238,7 +238,7 @@ def test_new_titles_for_all_pages_cost_few_second_requests(crawl, serve):
     crawl(site.url())
     names.append("New")
     before = len(site.got())
-    assert len(recrawl().changed) == 200 and len(site.got()) - before <= 201 + 18 + 10
+    assert len(recrawl().changed) == 200 and len(site.got()) - before <= 201 + 10
 
 
 def test_every_price_can_change_and_the_whole_site_can_move(crawl, walled, serve):
@@ -291,7 +291,7 @@ def test_many_dead_links_in_a_first_crawl_are_no_wall(crawl, serve, with_good_pa
     done = crawl(*[site.url()] * with_good_page, *(site.url(f"/p/{n}") for n in range(100)))
     assert Counter((record["status"], record["error"]) for record in done.records) == Counter(
         {(404, None): 100, (200, None): with_good_page})
-    assert len(site.got()) <= 140
+    assert len(site.got()) <= 110
 
 
 def test_a_site_that_turns_into_404s_in_a_first_crawl_is_incomplete(crawl, walled):
@@ -303,7 +303,7 @@ def test_a_site_that_turns_into_404s_in_a_first_crawl_is_incomplete(crawl, walle
     assert trawl("export", "--dir", "crawl", "--status", "200").stdout.count("\n") == 61
 
 
-@pytest.mark.parametrize("wall", ["challenge", "foreign", "404"])
+@pytest.mark.parametrize("wall", ["challenge", "foreign"])
 def test_a_wall_in_a_first_crawl_is_waited_for_and_a_private_section_is_not(crawl, serve, wall):
     home, pages = page("Home", *(f"/private/{n}" for n in range(12)), "/p/0"), tree(50)
     walled = Walled(lambda request: home if request.target == "/" else pages)

@@ -17,7 +17,8 @@ USES = {
     "fetcher": ["common/queue"],
     "parser": ["common/queue"],
     "updater": ["common/queue", "common/store"],
-    "cli": ["fetcher", "parser", "updater", "common/export"],
+    "renderer": ["common/queue"],
+    "cli": ["fetcher", "parser", "updater", "renderer", "common/export"],
 }
 SOURCES = {str(path.relative_to(ROOT)): path.read_text()
            for layer in USES for path in sorted((ROOT / layer).rglob("*.[ch]"))}

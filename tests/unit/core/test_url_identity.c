@@ -119,6 +119,27 @@ TEST(a_host_without_a_registered_domain_stands_for_itself)
     assert_str(domain_registered(STR(".")), ".");
 }
 
+TEST(a_route_is_part_of_the_identity_and_never_of_the_request)
+{
+    struct url url = {0};
+    struct url other = {0};
+    assert_true(url_parse_stored(&url, STR("https://example.org/a?utm_x=1&b#/c d?e#f")));
+    url_strip_params(&url, STR("utm_*"));
+    assert_str(url_href(&url), "https://example.org/a?b#/c%20d?e#f");
+    assert_str(url_target(&url), "/a?b");
+    assert_str(url_query(&url), "b");
+    assert_true(url_parse(&other, STR(""), &url));
+    assert_str(url_href(&other), "https://example.org/a?b");
+    assert_true(url_fingerprint(&other) != url_fingerprint(&url));
+    assert_true(url_parse_stored(&other, url_href(&url)));
+    assert_true(url_fingerprint(&other) == url_fingerprint(&url));
+    assert_true(url_parse_stored(&other, STR("https://example.org/#/")));
+    assert_str(url_href(&other), "https://example.org/");
+    assert_null(url_route_in(STR("/a#top")).ptr);
+    url_clear(&url);
+    url_clear(&other);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,6 +152,7 @@ int main(void)
         cmocka_unit_test(stripping_leaves_every_other_byte_alone),
         cmocka_unit_test(the_registered_domain_follows_the_public_suffix_list),
         cmocka_unit_test(a_host_without_a_registered_domain_stands_for_itself),
+        cmocka_unit_test(a_route_is_part_of_the_identity_and_never_of_the_request),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

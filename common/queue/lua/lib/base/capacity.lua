@@ -42,10 +42,14 @@ function capacity.backlog_cap()
   return crawl.is_low_on_memory() and math.min(cap, LOW_MEMORY_BACKLOG) or cap
 end
 
+-- The jobs whose bytes are in the backlog.
+function capacity.backlog_jobs()
+  return crawl.counts.parsing + crawl.counts.updating - (crawl.state.rendering or 0)
+end
+
 -- The bytes that fetchers may still hand on. An empty pipeline takes one page of any size.
 function capacity.backlog_room()
-  local counts = crawl.counts
-  local jobs = counts.parsing + counts.updating
+  local jobs = capacity.backlog_jobs()
   if cluster.is_congested() or jobs >= MOST_HANDED_OFF then
     return 0
   end

@@ -14,6 +14,7 @@ local function keys_of(prefix, is_cluster)
     fetch = is_cluster and string.match(prefix, "{(.+:fetch)}") or prefix .. "fetch",
     parse = prefix .. "parse",
     update = prefix .. "update",
+    render = prefix .. "render",
     dead = prefix .. "dead",
     counts = prefix .. "counts",
 
@@ -64,6 +65,7 @@ local function keys_of(prefix, is_cluster)
     recent_pages = private .. "recent-pages", -- list: JSON of the last 20 pages, the newest first
     recent_errors = private .. "recent-errors", -- list: the same of errors
     relay_wake = private .. "relay-wake", -- list: idle relays block on it
+    resource_sizes = private .. "resource-sizes", -- list: see resources.lua
     heard = private .. "heard", -- hash: shard to its last message; beside a list, adds ":<digest>"
     hops = private .. "hops", -- hash: id to a packed page that waits for its hop to be admitted
 
@@ -87,6 +89,9 @@ local function keys_of(prefix, is_cluster)
     variants = private .. "variants:", -- <id> hash: path to links that differ in query
     marks = private .. "marks:", -- <id> hash: what the sites' pages have shown; see verdict.lua
     kinds = private .. "kinds:", -- <id> hash: a kind of link to its packed record; see junk.lua
+    gains = private .. "gains:", -- <id> hash: what rendering has gained; see gains.lua
+    resource = private .. "resource:", -- <round>:<key> string: the record of a script or style
+    resource_callers = private .. "resource-callers:", -- <key> list: the replies that await it
     leases = private .. "leases:", -- <worker> hash: lease id to packed lease
     capture = private .. "capture:", -- <worker>:<lease id> string: a request and its response
     job = private .. "job:", -- <worker>:<lease id> string: a stage job, with its record

@@ -11,7 +11,7 @@ local site = require("site")
 local entry = require("entry")
 local overflow = require("overflow")
 
-local frontier = { LOGIN_PRIORITY = 2e9, PROBE_PRIORITY = 2 ^ 31 }
+local frontier = { RESOURCE_PRIORITY = 1.25e9, LOGIN_PRIORITY = 2e9, PROBE_PRIORITY = 2 ^ 31 }
 local DUE_AT_ONCE = 500
 
 function frontier.queue_key(name, priority)

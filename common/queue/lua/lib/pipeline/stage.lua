@@ -20,7 +20,8 @@ local BATCH_BYTES = 8 * 1024 * 1024
 local FATAL_CRASHES = 3 -- the next worker fails the job without handling it
 local MOST_CRASHES = 6 -- failing the job killed workers too, so the script ends it by itself
 
-local stage = {}
+-- `on_leave` has, for a stage whose jobs leave one at a time, a function that is given each entry.
+local stage = { on_leave = {} }
 local discarded
 
 call.on_begin(function()
@@ -55,13 +56,18 @@ function stage.discard_captures(names)
   discard_all(keys.capture, names)
 end
 
+local function add_bytes(name, bytes)
+  local field = stages[name].backlog
+  crawl.state[field] = (crawl.state[field] or 0) + bytes
+end
+
 -- Queues jobs for the stage `name`, and moves them there from the count `from`. The ledger knows
 -- each by the id of the lease that fetched it. `bytes` are those of all.
 function stage.hand(from, name, lease_ids, entries, bytes)
   user_lists.check(keys[name])
   hashes.add_all(keys.ledger .. name, lease_ids, entries)
   lists.push_all(keys[name], entries)
-  crawl.state.backlog = crawl.state.backlog + bytes
+  add_bytes(name, bytes)
   crawl.move(from, stages[name].count, #lease_ids)
 end
 
@@ -73,7 +79,14 @@ local function remove(name, lease_ids, job_names, bytes, was_alone)
     hashes.remove_all(keys.ledger .. name, lease_ids)
   end
   discard_all(keys.job, job_names)
-  crawl.state.backlog = crawl.state.backlog - bytes
+  add_bytes(name, -bytes)
+end
+
+local function remove_one(name, lease_id, entry)
+  remove(name, { lease_id }, {}, stage.bytes_of(entry), true)
+  if stage.on_leave[name] then
+    stage.on_leave[name](entry)
+  end
 end
 
 -- Removes `pages`, the columns of some arguments `page`, from the ledger. Returns false if they
@@ -95,7 +108,7 @@ end
 function stage.withdraw(me, lease_id)
   local entry = hashes.get(keys.ledger .. me.role, lease_id)
   if entry then
-    remove(me.role, { lease_id }, {}, stage.bytes_of(entry), true)
+    remove_one(me.role, lease_id, entry)
   end
   return entry or nil
 end
@@ -111,7 +124,7 @@ function stage.abandon(name, lease_id, cause, detail)
   local entry = hashes.get(keys.ledger .. name, lease_id)
   if entry then
     local job_name = string.match(entry, '"job":"([^"]+)"')
-    remove(name, { lease_id }, {}, stage.bytes_of(entry), true)
+    remove_one(name, lease_id, entry)
     stage.discard_entry(entry)
     user_lists.add_dead_text(redis.call("GET", keys.job .. job_name) or entry, cause, detail)
     crawl.tally("error:" .. cause, 1)
@@ -125,7 +138,7 @@ local function room_of(name, most, popped)
     or (counts[stages[own.next].count] > 0 and backlog > 2 * capacity.backlog_cap())) then
     return 0
   end
-  local mean = backlog / math.max(counts.parsing + counts.updating, 1)
+  local mean = backlog / math.max(capacity.backlog_jobs(), 1)
   local room = math.min(most, math.ceil(BATCH_BYTES / math.max(mean, 1)))
   return own.has_results and math.min(room, user_lists.results_room() + popped) or room
 end

@@ -2,9 +2,11 @@
 --
 --   count       the count that its jobs are in
 --   daemon      the place of its workers in the reply of `status`
+--   backlog     the field of the state that has the bytes of its jobs
 --   next        the stage whose backlog its work can add to, and which it therefore waits for
 --   has_results its jobs end in the results list, which it therefore waits for
 return {
-  parse = { count = "parsing", daemon = 2, next = "update" },
-  update = { count = "updating", daemon = 3, has_results = true },
+  parse = { count = "parsing", daemon = 2, backlog = "backlog", next = "update" },
+  update = { count = "updating", daemon = 3, backlog = "backlog", has_results = true },
+  render = { count = "parsing", daemon = 4, backlog = "render_backlog", next = "parse" },
 }

@@ -29,6 +29,7 @@ local outage = require("outage")
 local wall = require("wall")
 local suspicion = require("suspicion")
 local admission = require("admission")
+local rendering = require("rendering")
 
 -- A fetcher has many jobs in flight, so its crash does not show which one was to blame. Each job
 -- therefore has a risk by the crashes that it has seen, and a fetcher's total is capped. It gets up
@@ -250,6 +251,9 @@ local function offer_next(batch, s)
     return
   elseif s.has_traps and admission.take_back(s, text, priority) then
     return count_moved(batch, s, TAKING_BACK)
+  elseif crawl.state.rendering and priority < frontier.RESOURCE_PRIORITY
+    and rendering.holds_back(s) then
+    return
   end
   local name = entry.origin(text)
   local o = origin.get(s, name)
@@ -354,7 +358,7 @@ end
 local function grant_ahead(batch, s)
   local text, priority
   if s.busy == 0 and s.queued > 0 and s.loan_until
-    and not (s.troubled or s.watched or s.unparking) then
+    and not (s.troubled or s.watched or s.unparking or s.rendering) then
     text, priority = frontier.first(s)
   end
   local name = text and entry.is_ordinary(text) and entry.origin(text)

@@ -2,13 +2,13 @@
 -- limit, and from them a place in the schedule.
 --
 -- A stored format: a site is packed by these names, and by those of limit.lua, loan.lua,
--- strain.lua, overflow.lua and the modules in lib/outage/ and lib/wall/.
+-- strain.lua, overflow.lua and the modules in lib/outage/, lib/wall/ and lib/render/.
 --
 --   queued          entries in its queues
 --   backoff_until   the end of a back-off, and `backoff_count`, how many there were in a row
 --   is_retry_after  the site asked for that back-off with a Retry-After
 --   crawl_delay     the longest Crawl-delay of its origins, and `slowed_by`, that origin
---   awaits_probe    its next job cannot start until a probe, a login or a refill has ended
+--   awaits_probe    its next job cannot start until a probe, a login, a refill or a render has ended
 --   aside           how many of its jobs the crawl counts as set aside; `aside_in` is the round
 --                   in which it first had any, until it has no job left
 --   limited_by      the shared limit that last turned it away, at `limited_at`
@@ -192,7 +192,7 @@ end
 
 local function ttl_of(s)
   if not (s.due or s.busy > 0 or s.paused or s.loan_host or s.is_needy or s.troubled
-    or s.watched) then
+    or s.watched or s.rendering) then
     local pace = site.pace(s)
     return math.ceil(math.max(pace.delay, pace.interval, (s.backoff_until or 0) - call.now))
       + IDLE_MS

@@ -3,8 +3,7 @@
 --
 -- A stored format. An origin has `spares`: for each level from 1 on, entries from all over
 -- the round, since the pages next to a deleted one are often deleted too. `proven` is the entry of
--- the last check that was good. A site's `fed` counts the jobs of each level in its `round`, and
--- the requests that it has `spent` on second answers.
+-- the last check that was good. A site's `fed` counts the jobs of each level in its `round`.
 -- `check_at` is when the origin's check was sent, while that is under way.
 local call = require("call")
 local crawl = require("crawl")
@@ -19,7 +18,6 @@ local watch = require("watch")
 local PRIORITY = 1.5e9 -- common/core/job/job.c has it too
 local SPARES, LONGEST = 6, 1024
 local LEVELS = 9
-local FREE_REQUESTS, REQUEST_SHARE = 8, 1 / 20
 local LOST_MS = 10 * 60 * 1000
 
 local checks = {}
@@ -45,13 +43,6 @@ function checks.offer(s, text)
       table.remove(o.spares[level], 2)
     end
   end
-end
-
--- Whether the round can afford one more request for a page of `level`, which is then counted.
-function checks.spend_request(s, level)
-  local fed = s.fed or {}
-  fed.spent = (fed.spent or 0) + 1
-  return fed.spent <= FREE_REQUESTS + (fed[level] or 0) * REQUEST_SHARE
 end
 
 -- Returns the entries that could clear suspects of `level`, the likeliest first. `number` varies

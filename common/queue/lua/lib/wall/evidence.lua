@@ -17,7 +17,7 @@ function evidence.covers(good, level)
 end
 
 -- Whether the sign is of a page that has moved or changed, rather than of one that has failed.
-function evidence.is_soft(sign)
+local function is_soft(sign)
   return string.find(sign, " ", 1, true) ~= nil
 end
 
@@ -35,7 +35,7 @@ function evidence.clears(answer, signs)
       return false
     end
   end
-  return answer.is_good or evidence.is_soft(answer.sign)
+  return answer.is_good or is_soft(answer.sign)
 end
 
 -- `good` has for each level the latest lease with a good page.
@@ -52,13 +52,13 @@ end
 function evidence.sift(all, good)
   local kept, cleared, latest = {}, {}, nil
   for _, suspect in ipairs(all) do
-    if evidence.is_soft(suspect.sign) and suspect.lease > (latest and latest.lease or 0) then
+    if is_soft(suspect.sign) and suspect.lease > (latest and latest.lease or 0) then
       latest = suspect
     end
   end
   for _, suspect in ipairs(all) do
     local is_cleared = good_lease(good, suspect) > suspect.serial
-      or (latest and latest.lease > suspect.serial and evidence.is_soft(suspect.sign)
+      or (latest and latest.lease > suspect.serial and is_soft(suspect.sign)
         and evidence.covers(latest.level, suspect.level)
         and not evidence.are_alike(suspect.sign, latest.sign))
     table.insert(is_cleared and cleared or kept, suspect)
@@ -66,10 +66,12 @@ function evidence.sift(all, good)
   return kept, cleared
 end
 
--- How many answers like this one make a wall.
+-- How many answers like this one make a wall. Dead links often come several in a row.
 local function many(suspect)
   if suspect.sign == "challenge" then
     return 1
+  elseif suspect.sign == "gone" and suspect.level == 0 then
+    return 32
   end
   return (suspect.sign == "gone" or suspect.level == 0) and 5 or 3
 end

@@ -7,6 +7,7 @@
 --   stage_entry          to be parsed again
 --   sign, detail, level  see suspicion.lua
 --   was_doubted          its job has been fetched again before
+--   may_be_stray         it would cost a good row its content, so it takes a second answer
 --   lease, at            its lease id, and when it was held
 --   serial               the last lease id at that time; only a later lease can clear it
 --

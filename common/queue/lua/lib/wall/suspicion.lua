@@ -65,21 +65,13 @@ local function stop_doubting(s, name, o)
   watch.stop(s, name)
 end
 
--- One server of several may give a stray answer, which only a second request can tell from a real
--- change. A site may really move or retitle all its pages, so those requests have a budget.
-local function needs_second_answer(s, o, suspect)
-  if suspect.was_doubted or string.find(suspect.sign, "^weak") then
-    return false
-  end
-  return o.fell_in == crawl.state.round.number or (suspect.level > 0
-    and (not evidence.is_soft(suspect.sign) or checks.spend_request(s, suspect.level)))
-end
-
--- Lets a suspect go on as data, or has it fetched once more first.
+-- Lets a suspect go on as data. It is fetched once more first where the origin's walls come and go,
+-- and where it may be the stray answer of one server among several.
 local function release(s, o, suspect)
+  local is_risky = o.fell_in == crawl.state.round.number or suspect.may_be_stray
   if wall.is_accepted(s) then
     suspects.pass_on(suspect, suspects.ACCEPTED)
-  elseif needs_second_answer(s, o, suspect) then
+  elseif is_risky and not suspect.was_doubted and not string.find(suspect.sign, "^weak") then
     suspects.refund(s, suspect)
   else
     suspects.pass_on(suspect, suspects.BELIEVED)
@@ -256,7 +248,7 @@ function suspicion.note_suspect(step, stage_entry)
   end
   local suspect = { entry = step.entry, priority = step.priority, stage_entry = stage_entry,
     sign = step.sign, detail = step.detail, level = step.level, lease = tonumber(step.lease_id),
-    was_doubted = step.was_doubted or nil }
+    was_doubted = step.was_doubted or nil, may_be_stray = step.may_be_stray or nil }
   crawl.move("parsing", "waiting")
   if wall.is_accepted(s) then
     release(s, o, suspect)

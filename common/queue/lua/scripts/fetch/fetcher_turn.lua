@@ -168,7 +168,7 @@ local function deliver(turn, is_open)
     ids[i] = turn.deliveries[i].result.lease_id
   end
   hashes.fetch(keys.leases .. turn.worker, ids)
-  local is_empty = crawl.counts.parsing + crawl.counts.updating == 0
+  local is_empty = capacity.backlog_jobs() == 0
   local left = is_open and is_empty and hand_on(turn, 1, math.min(count, 1)) or 1
   left = is_open and left <= count and hand_on(turn, left, count) or left
   for i = left, count do

@@ -1,4 +1,4 @@
--- Reads a named jar's cookies for a host, which also keeps them from expiring.
+-- Reads a jar's cookies for a host, which also keeps them from expiring.
 --
 -- Returns  lines of a cookies.txt
 -- Replay   safe

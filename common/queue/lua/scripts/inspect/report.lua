@@ -65,7 +65,7 @@ local function add_crawl(report)
   report.is_due = is_due(keys.due) or is_due(keys.lines)
   report.is_low_on_memory = crawl.is_low_on_memory()
   report.frontier_full = capacity.inbox_room() <= 0 and (round.inbox_length() or 0) > 0
-  report.backlog_full = crawl.counts.parsing + crawl.counts.updating > 0
+  report.backlog_full = capacity.backlog_jobs() > 0
     and (capacity.backlog_room() == 0 or next(crawl.state.blocked_fetchers) ~= nil)
 end
 

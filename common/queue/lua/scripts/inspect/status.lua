@@ -18,14 +18,14 @@ local SHOWN = 10
 
 local function lengths()
   local found = {}
-  for i, key in ipairs({ keys.fetch, keys.parse, keys.update, keys.dead }) do
+  for i, key in ipairs({ keys.fetch, keys.parse, keys.update, keys.dead, keys.render }) do
     found[i] = server.wrong_kind(key, "list") and 0 or redis.call("LLEN", key)
   end
   return found
 end
 
 local function live_workers()
-  local live = { 0, 0, 0 }
+  local live = { 0, 0, 0, 0 }
   for _, each in pairs(worker.all()) do
     local place = stages[each.role] and stages[each.role].daemon or 1
     live[place] = live[place] + (each.deadline >= call.now and 1 or 0)
@@ -105,6 +105,7 @@ local function run()
     lacks_store = lacks_store(),
     down_count = redis.call("HLEN", keys.down),
     down = some_of(keys.down, describe.down),
+    rendering = state.rendering,
     capped = state.capped,
     cap = state.capped and redis.call("HVALS", keys.capped)[1],
     missing_count = state.missing,

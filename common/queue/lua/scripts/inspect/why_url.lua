@@ -121,6 +121,7 @@ local function run(wanted)
     look_in_leases()
     look_in_frontier()
     look("parsing", values_of(keys.ledger .. "parse"), is_json)
+    look("rendering", values_of(keys.ledger .. "render"), is_json)
     look("updating", values_of(keys.ledger .. "update"), is_json)
   end
   if not found.place and search(range("LRANGE", keys.fetch), is_json) then

@@ -22,13 +22,16 @@ local exchange = require("exchange")
 local walks = require("walks")
 local suspicion = require("suspicion")
 local traps = require("traps")
+local gains = require("gains")
+local rendering = require("rendering")
+local resources = require("resources")
 
 local BUSY_BATCH, LONG_GAP_MS, MOST_REST_MS = 8, 100, 100
 
 -- `turn` has the script's arguments, `me`, how many jobs it has `finished`, and whether those of
 -- its step `stored` were still its own, as `is_fresh`.
 local steps = { link = admission.admit_link, evidence = suspicion.note_evidence,
-  study = traps.study }
+  study = traps.study, compared = gains.note }
 
 -- Returns the pages that follow a step, unless they have been finished before.
 local function finish(turn, count, bytes)
@@ -62,6 +65,10 @@ function steps.suspect(step, turn)
   end
 end
 
+function steps.render(step, turn)
+  rendering.add(step, turn.me)
+end
+
 function steps.tally(step)
   crawl.tally(step.name, step.count)
 end
@@ -91,6 +98,7 @@ for name, note in pairs({
     end
   end,
   reply = function(step) user_lists.reply(step.key, step.json) end,
+  answered = resources.answer,
   complete = function(step) login.note_complete(step.site) end,
   missing = login.note_missing,
   missed = function(step) missing.add(step.site, step.detail) end,
@@ -153,7 +161,7 @@ local function run(turn)
     wake_blocked_fetchers(state)
   end
   local reply = { version = state.version, links = admission.links_reply(),
-    warnings = login.notices, is_watching = state.watched }
+    warnings = login.notices, is_watching = state.watched, render_kinds = gains.reply() }
   if turn.most > 0 then
     reply.kind, reply.entries = stage.claim(turn.me, turn.most, turn.popped)
     reply.rest_ms = rest_after(turn.finished)

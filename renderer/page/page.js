@@ -1,0 +1,224 @@
+// Runs in every document before its own scripts. renderer/page/visit.c calls __trawl() each time
+// that the page has settled. A page can tamper with all this, but only to its own harm.
+(() => {
+  "use strict";
+  const MOST_WAITS = 6;
+  const MOST_IDLE_CLICKS = 2;
+  const LEAST_ROWS = 3;
+
+  // Frames come only when they are asked for, and timers by virtual time.
+  const later = window.setTimeout.bind(window);
+  const cancel = window.clearTimeout.bind(window);
+  const IDLE = { didTimeout: false, timeRemaining: () => 50 };
+  window.requestAnimationFrame = (callback) => later(() => callback(performance.now()), 16);
+  window.requestIdleCallback = (callback) => later(() => callback(IDLE), 1);
+  window.cancelAnimationFrame = window.cancelIdleCallback = cancel;
+  Object.defineProperty(Navigator.prototype, "onLine", { get: () => true });
+  if (window !== window.top || !location.protocol.startsWith("http")) {
+    return;
+  }
+  sessionStorage.clear();
+  window.name = "";
+
+  const first = new URL(location.href);
+  const closedRoots = new WeakMap();
+  const attachShadow = Element.prototype.attachShadow;
+  Element.prototype.attachShadow = function (options) {
+    const root = attachShadow.call(this, options);
+    closedRoots.set(this, root);
+    return root;
+  };
+  const rootOf = (node) => node.shadowRoot ?? closedRoots.get(node);
+
+  const cookieNames = new Set();
+  const cookie = Object.getOwnPropertyDescriptor(Document.prototype, "cookie");
+  Object.defineProperty(Document.prototype, "cookie", {
+    ...cookie,
+    set(text) {
+      cookieNames.add(String(text).split("=")[0].trim());
+      cookie.set.call(this, text);
+    },
+  });
+
+  // Observers need a frame, and workers real time, so only a page that has any is given those.
+  let needsRealTime = false;
+  for (const name of ["IntersectionObserver", "ResizeObserver", "Worker"]) {
+    window[name] = new Proxy(window[name], {
+      construct(...given) {
+        needsRealTime = true;
+        return Reflect.construct(...given);
+      },
+    });
+  }
+
+  function findAll(selector, root = document) {
+    const found = [...root.querySelectorAll(selector)];
+    for (const element of root.querySelectorAll("*")) {
+      if (rootOf(element)) {
+        found.push(...findAll(selector, rootOf(element)));
+      }
+    }
+    return found;
+  }
+
+  // The nodes that a reader sees within a node: its shadow tree, or what a slot was given.
+  function shownIn(node) {
+    const given = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
+    return given.length ? given : (rootOf(node) ?? node).childNodes;
+  }
+
+  // A copy is made in a document without a window, where it loads nothing and runs nothing.
+  const inert = document.implementation.createHTMLDocument("");
+
+  function copy(node, rowsOf) {
+    const made = inert.importNode(node, node instanceof HTMLTemplateElement);
+    const rows = rowsOf?.get(node);
+    for (const child of rows ?? shownIn(node)) {
+      const part = rows ? child : copy(child, rowsOf);
+      made.append(...(child instanceof HTMLSlotElement ? part.childNodes : [part]));
+    }
+    return made;
+  }
+
+  // A list that recycles its rows, or pages in place, shows only some at a time. Lists are known by
+  // their place, since a script may replace the element, and rows by their text and links.
+  const lists = new Map();
+
+  function keyOf(row) {
+    const links = [row, ...row.querySelectorAll("a[href]")];
+    return row.textContent + links.map((each) => each.getAttribute("href") ?? "").join(" ");
+  }
+
+  function noteRows(element, place) {
+    const children = [...shownIn(element)].filter((child) => child instanceof Element);
+    const middle = children[children.length >> 1]?.localName;
+    const rows = children.filter((child) => child.localName === middle);
+    if (rows.length >= LEAST_ROWS) {
+      const list = lists.get(place) ?? { rows: new Map() };
+      const times = new Map();
+      for (const row of rows) {
+        const text = keyOf(row);
+        const key = `${times.set(text, (times.get(text) ?? 0) + 1).get(text)} ${text}`;
+        if (!list.rows.has(key)) {
+          list.rows.set(key, copy(row));
+        }
+      }
+      lists.set(place, Object.assign(list, { element, shown: rows.length }));
+    }
+    children.forEach((child, index) => noteRows(child, `${place}/${index}`));
+  }
+
+  // The parts of a recycled row change too, and so does all that is around the list. Of lists
+  // within one another, the true one has lost the most rows.
+  function gatherRows() {
+    const lost = (list) => list.rows.size - list.shown;
+    const chosen = new Map();
+    for (const list of [...lists.values()].sort((a, b) => lost(b) - lost(a))) {
+      const meets = (other) => other.contains(list.element) || list.element.contains(other);
+      if (lost(list) >= LEAST_ROWS && list.element.isConnected && ![...chosen.keys()].some(meets)) {
+        chosen.set(list.element, [...list.rows.values()]);
+      }
+    }
+    return chosen;
+  }
+
+  function scroll() {
+    const boxes = findAll("*").filter((element) => element.scrollHeight > element.clientHeight + 1 &&
+      /auto|scroll/.test(getComputedStyle(element).overflowY));
+    let hasMoved = false;
+    for (const box of new Set([document.scrollingElement, ...boxes])) {
+      const before = box.scrollTop;
+      box.scrollTo({ top: before + Math.min(box.clientHeight, innerHeight) * 0.9, behavior: "instant" });
+      hasMoved ||= box.scrollTop > before;
+    }
+    needsRealTime ||= hasMoved;
+    return hasMoved;
+  }
+
+  const textsShown = new Set();
+  let idleClicks = 0;
+
+  function click(selector) {
+    const known = textsShown.size;
+    textsShown.add(digest(copy(document.body).textContent));
+    idleClicks = textsShown.size > known ? 0 : idleClicks + 1;
+    const button = findAll(selector).find((each) => !each.disabled && each.checkVisibility());
+    if (!button || idleClicks >= MOST_IDLE_CLICKS) {
+      return false;
+    }
+    button.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true }));
+    return true;
+  }
+
+  function digest(text) {
+    let sum = 0;
+    for (let i = 0; i < text.length; i++) {
+      sum = (Math.imul(sum, 31) + text.charCodeAt(i)) | 0;
+    }
+    return `${text.length} ${sum}`;
+  }
+
+  const routeOf = (url) => (/^#[/!]/.test(url.hash) ? url.hash.split("?")[0] : "#/");
+
+  // A route has taken the fragment, so a link to a heading names it in a parameter of the route.
+  function pointAtPage(link) {
+    const [route, query] = link.getAttribute("href").split("?");
+    const values = [...new URLSearchParams(query).values()];
+    if (route === routeOf(location) && values.length === 1 && document.getElementById(values[0])) {
+      link.setAttribute("href", route);
+    }
+  }
+
+  // The parser reads the result as a browser without scripts would, which shows `noscript`.
+  function writeDom() {
+    const root = copy(document.documentElement, gatherRows());
+    root.querySelectorAll("noscript").forEach((element) => element.remove());
+    root.querySelectorAll('a[href^="#/"][href*="?"]').forEach(pointAtPage);
+    if (location.pathname !== first.pathname && !root.querySelector("base[href]")) {
+      root.querySelector("head")?.prepend(Object.assign(inert.createElement("base"), { href: location.href }));
+    }
+    return (document.compatMode === "CSS1Compat" ? "<!DOCTYPE html>" : "") + root.outerHTML;
+  }
+
+  let waits = 0;
+  let place;
+
+  function act(plan) {
+    if (plan.wait && !findAll(plan.wait).length && place === undefined) {
+      return ++waits <= MOST_WAITS && !plan.is_last
+        ? { next: "wait" }
+        : { failure: `the page never showed ${plan.wait}` };
+    }
+    const hasMoved = location.pathname !== first.pathname ||
+      (routeOf(first) !== "#/" && routeOf(location) !== routeOf(first));
+    place ??= hasMoved ? location.href : null;
+    if ((plan.scroll || plan.click) && document.body) {
+      noteRows(document.body, "");
+      if ((plan.scroll && scroll()) || (plan.click && click(plan.click))) {
+        return plan.is_last ? { is_partial: true } : { next: "act" };
+      }
+    }
+    return {};
+  }
+
+  // Returns `next` if the page is to settle again, and else its `html` or a `failure`.
+  function step(plan) {
+    if (needsRealTime && !plan.has_paused && !plan.is_last) {
+      return { next: "pause" };
+    }
+    let outcome;
+    try {
+      outcome = act(plan);
+    } catch (error) {
+      outcome = { failure: error.message };
+    }
+    return outcome.next || outcome.failure ? outcome : {
+      ...outcome,
+      location: place,
+      cookies: [...cookieNames],
+      html: writeDom().slice(0, plan.most_chars).toWellFormed(),
+    };
+  }
+
+  Object.defineProperty(window, "__trawl", { value: step });
+})();

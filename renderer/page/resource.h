@@ -1,0 +1,42 @@
+/* A request that a page makes, as a job for the fetchers; and its record, as the browser's answer.
+ * Pure. */
+#pragma once
+
+#include "common/core/job/stage_job.h"
+#include "common/core/settings/settings.h"
+
+enum resource_kind {
+    RESOURCE_UNWANTED, /* an image, a font, a ping or the like, which adds no text */
+    RESOURCE_DOCUMENT,
+    RESOURCE_SCRIPT,
+    RESOURCE_STYLE,
+    RESOURCE_DATA,
+};
+
+/* `params` are those of an event Fetch.requestPaused, here and below. */
+enum resource_kind resource_kind_of(struct str params);
+
+/* Fills an empty job. One that the fleet may share has the key of its answer as `meta`. Fails if
+ * the request is not valid as a job, as when its body is too large. */
+bool resource_make_job(struct job *job, const struct job *page, const struct settings *settings,
+                       struct str params, struct error *err);
+
+/* A digest that two requests share if the second may have the answer of the first. */
+uint64_t resource_digest(const struct job *job);
+
+enum resource_harm {
+    RESOURCE_HARMLESS,
+    RESOURCE_DOUBTFUL, /* many a sound page has such a request, as for a tracker that is gone */
+    RESOURCE_FATAL,
+    RESOURCE_FATAL_FOR_NOW, /* the server may be back when the page is rendered again */
+};
+
+/* What the request's record means for its page. Unless it is harmless, `detail` says why. */
+enum resource_harm resource_judge(const struct job *job, enum resource_kind kind,
+                                  const struct url *page, const struct record *record,
+                                  struct error *detail);
+
+/* Each appends the members of a Fetch.fulfillRequest but for its id. The first returns false, and
+ * appends nothing, if there was no whole answer. */
+bool resource_write_answer(const struct job *job, const struct record *record, struct buf *out);
+void resource_write_document(struct str head, struct str html, struct buf *out);

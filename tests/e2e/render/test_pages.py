@@ -1,0 +1,203 @@
+"""What a page's scripts do ends up in its record, however late or oddly they do it."""
+
+import gzip
+import json
+import re
+import time
+from pathlib import Path
+
+import pytest
+
+from fleet import trawl
+from outcomes import by_target
+from scenarios.applications import as_json, scripted, showing
+from scenarios.traps import words
+from sites import answer, in_turn, page
+
+pytestmark = pytest.mark.slow
+
+SHOW = "const show = (text) => shown.textContent = text;"
+LATE = {
+    "timer": "setTimeout(() => show('here'), 3000)",
+    "frame": "requestAnimationFrame(() => requestIdleCallback(() => show('here')))",
+    "request": "setTimeout(() => fetch('/api').then(r => r.text()).then(show), 1000)",
+    "post": "fetch('/echo', {method: 'POST', body: 'here'}).then(r => r.text()).then(show)",
+    "redirected": "fetch('/moved').then(r => r.text()).then(show)",
+    "module": "import('/module.js').then(m => show(m.text))",
+    "observer": "new IntersectionObserver(() => show('here')).observe(shown)",
+    "worker": "new Worker('/worker.js').onmessage = (event) => show(event.data)",
+    "online": "show(navigator.onLine ? 'here' : 'away')",
+    "dialogs": "alert(1); confirm(2); prompt(3); onbeforeunload = () => 'stay'; open('/x'); "
+               "show('here')",
+    "poller": "setInterval(() => fetch('/api').then(r => r.text()).then(show), 100)",
+    "busy poller": "(async () => { for (;;) show(await (await fetch('/api')).text()) })()",
+    "animation": "show('here'); (function again() { requestAnimationFrame(again) })()",
+    "storage": "show(localStorage.was || sessionStorage.was || 'here'); "
+               "localStorage.was = sessionStorage.was = 'stale'",
+    "reload": "show('here'); setTimeout(() => location.reload(), 1000)",
+    "tracker": f"fetch('http://127.0.0.2:9/'); document.body.append('{words(1, 60)}'); "
+               "show('here')",
+}
+FILES = {
+    "/api": answer("here"),
+    "/echo": lambda request: answer(request.body),
+    "/moved": answer(status=302, headers={"Location": "/api"}),
+    "/module.js": answer(gzip.compress(b"export const text = 'here'"), type="text/javascript",
+                         headers={"Content-Encoding": "gzip"}),
+    "/worker.js": answer("fetch('/api').then(r => r.text()).then(postMessage)",
+                         type="text/javascript"),
+}
+
+
+def test_what_scripts_show_late_or_oddly_is_read(crawl, serve):
+    pages = {f"/{name.replace(' ', '-')}/{n}": scripted(SHOW + script, "<h1 id=shown></h1>")
+             for name, script in LATE.items() for n in range(2)}
+    site = serve({**FILES, **pages})
+    done = crawl(*map(site.url, pages), "--render", "always", "--field", "shown=h1")
+    assert {target: record["fields"]["shown"] for target, record in by_target(done.records).items()
+            } == dict.fromkeys(pages, "here")
+    assert len(site.got("/api")) == 2 * 5 and len(site.got("/echo")) == 2
+
+
+def get(site, *flags, **options):
+    return json.loads(trawl("get", site.url(), "--render", "always", *flags, **options).stdout)
+
+
+def test_shadow_trees_are_flattened_and_a_legacy_character_set_survives(serve):
+    html = """<meta charset=windows-1252><x-card><i slot=name>Café</i></x-card><script>
+        customElements.define('x-card', class extends HTMLElement { connectedCallback() {
+          this.attachShadow({mode: 'closed'}).innerHTML =
+            '<h1>The <slot name=name>none</slot></h1><a href=/inner>more</a>' } })</script>"""
+    site = serve({"/": answer(html.encode("cp1252"))})
+    record = get(site, "--field", "name=x-card h1", "--keep", "links")
+    assert (record["fields"], record["links"]) == ({"name": "The Café"}, [site.url("/inner")])
+
+
+def test_a_script_can_send_the_crawl_to_another_page(crawl, serve):
+    site = serve({"/": scripted("location.href = '/next'"), "/last": page("Last"),
+                  "/next": scripted("history.replaceState(null, '', '/deep/place')",
+                                    "<a href=../last>x</a>"), "/deep/place": page("Place")})
+    records = by_target(crawl(site.url(), "--render", "auto").records)
+    assert {target: record["location"] for target, record in records.items()} == {
+        "/": site.url("/next"), "/next": site.url("/deep/place"), "/deep/place": None,
+        "/last": None}
+
+
+MORE = """let next = 0; async function more() {
+    const rows = await (await fetch('/rows?from=' + next)).json(); next += rows.length;
+    list.insertAdjacentHTML('beforeend', rows.map(n => `<li style="height: 90px">${n}`).join(''));
+    if (!rows.length) button.remove() } more();"""
+LISTS = {
+    "click": (["--render-click", "#button"], MORE + "button.onclick = more"),
+    "scroll": (["--render-scroll"],
+               MORE + "new IntersectionObserver(([it]) => it.isIntersecting && next && more())"
+                      ".observe(button)"),
+    "recycled": (["--render-scroll"], """
+        list.innerHTML = '<li style="position: absolute"><b></b><i></i><u></u>'.repeat(12);
+        list.style = 'position: relative; height: 5000px';
+        list.parentNode.style = 'height: 500px; overflow: auto';
+        (list.parentNode.onscroll = () => [...list.children].forEach((row, at) => {
+          const n = Math.min(Math.floor(list.parentNode.scrollTop / 100), 38) + at;
+          row.firstChild.textContent = n; row.style.top = n * 100 + 'px' }))()"""),
+    "in place": (["--render-click", "#button"], """let from = -10;
+        (button.onclick = () => { from += 10; button.disabled = from == 40; list.innerHTML =
+          Array.from({length: 10}, (_, n) => `<li>${from + n}`).join('') })()"""),
+}
+
+
+@pytest.mark.parametrize("how", LISTS)
+def test_a_list_that_loads_in_parts_is_read_whole_and_only_when_asked(serve, how):
+    flags, script = LISTS[how]
+
+    def rows(request):
+        start = int(request.target.partition("=")[2])
+        return as_json(list(range(start, min(start + 10, 50))))
+
+    site = serve({"/": scripted(script, "<div><ul id=list></ul></div><button id=button>+</button>"),
+                  "*": rows})
+    Path("c.yaml").write_text("rules: [{items: {select: li, fields: {n: 'xpath:.'}}}]")
+    whole = get(site, "--file", "c.yaml", *flags)
+    assert [item["n"] for item in whole["items"]] == [str(n) for n in range(50)]
+    assert not whole["truncated"] and len(get(site, "--file", "c.yaml")["items"]) <= 12
+
+
+def test_a_list_without_end_is_cut_and_says_so(serve):
+    site = serve({"/": scripted("button.onclick = () => list.append(Math.random())",
+                                "<p id=list></p><button id=button>+</button>")})
+    assert get(site, "--render-click", "button", "--timeout", "4s")["truncated"]
+
+
+def test_a_page_whose_polls_are_held_open_is_read_with_what_it_has(serve):
+    site = serve({"/": scripted("(async () => { for (let n = 0;; n++) await fetch('/poll?' + n) })()",
+                                "<h1>Lamp</h1>"), "*": lambda _: time.sleep(1) or answer()})
+    record = get(site, "--timeout", "9s", "--field", "name=h1")
+    assert (record["fields"], record["truncated"]) == ({"name": "Lamp"}, True)
+
+
+def test_a_page_waits_out_a_failure_of_its_data(crawl, serve):
+    site = serve({"/": showing(), "/api": in_turn(*[answer("busy", 503)] * 2, answer("Lamp"))})
+    done = crawl(site.url(), "--render", "auto", "--retries", "1", "--field", "shown=h1")
+    assert [record["fields"] for record in done.records] == [{"shown": "Lamp"}]
+
+
+def test_a_refresh_for_browsers_without_scripts_is_not_followed(crawl, serve):
+    site = serve({"/": scripted("shown.textContent = 'Lamp'", "<h1 id=shown></h1><noscript><meta "
+                                "http-equiv=refresh content='0; url=/plain'></noscript>")})
+    done = crawl(site.url(), "--render", "auto", "--field", "shown=h1")
+    assert [record["fields"] for record in done.records] == [{"shown": "Lamp"}]
+
+
+def test_a_selector_is_waited_for_and_a_page_without_it_fails(serve):
+    site = serve({"/": scripted("setTimeout(() => document.body.innerHTML = '<h1>Late', 20000)")})
+    assert get(site, "--render-wait", "h1", "--field", "a=h1")["fields"] == {"a": "Late"}
+    assert get(site, "--render-wait", "h2", code=1)["error_detail"] == "the page never showed h2"
+    assert "render-click" in trawl("get", site.url(), "--render-click", "a[", code=2).stderr
+
+
+def test_a_login_reaches_a_pages_requests_and_its_scripts_cookies_reach_the_jar(crawl, serve):
+    def api(request):
+        has_all = "session=1" in request.header("Cookie") and request.header("X-Token") == "t"
+        return answer("Private" if has_all else "Guest")
+
+    site = serve({
+        "/login": answer(headers=[("Set-Cookie", "session=1; HttpOnly"), ("Set-Cookie", "csrf=t")]),
+        "/": scripted("""fetch('/api', {headers: {'X-Token': document.cookie.slice(5)}})
+            .then(r => r.text()).then(t => shown.textContent = t); document.cookie = 'agreed=yes'""",
+                      "<h1 id=shown></h1><a href=/plain>x</a>"),
+        "/api": api, "/plain": page()})
+    Path("c.yaml").write_text(f"login: {{url: '{site.url('/login')}', form: {{user: me}}}}")
+    done = crawl(site.url(), "--file", "c.yaml", "--render", "auto", "--field", "shown=h1")
+    assert by_target(done.records)["/"]["fields"] == {"shown": "Private"}
+    assert "agreed=yes" in site.got("/plain")[0].header("Cookie")
+
+
+def test_an_archive_has_every_exchange_and_the_dom(crawl, serve):
+    site = serve({"/": showing(), "/api": answer("Lamp")})
+    crawl(site.url(), "--render", "always", "--warc", "warc")
+    [archive] = [gzip.decompress(path.read_bytes()).decode()
+                 for path in Path("warc").glob("*.warc.gz")]
+    found = re.findall(r"WARC-Type: (response|conversion)\r\n.*?Target-URI: (\S+)", archive, re.S)
+    assert found == [("response", site.url("/api")), ("conversion", site.url()),
+                     ("response", site.url())]
+    assert '<h1 id="shown">Lamp</h1>' in archive and "<h1 id=shown></h1>" in archive
+
+
+def test_auto_stops_where_a_browser_gains_nothing_and_goes_on_where_it_does(crawl, serve):
+    def article(request):
+        script = "price.textContent = '$12'" if "/shop/" in request.target else "fetch('/count')"
+        return scripted(script, f"<p>{words(request.target, 300)}<p id=price>")
+
+    targets = [f"/{folder}/{n}" for folder in ("blog", "shop") for n in range(25)]
+    site = serve({"/": page("Home", *targets), "/count": answer(), "*": article})
+    records = by_target(crawl(site.url(), "--render", "auto", "--delay", "20ms").records)
+    assert {target for target in records if records[target]["rendered"]} == set(targets[25:])
+    assert 3 <= len(site.got("/count")) <= 12
+    assert trawl("recrawl", "--dir", "crawl", "--changed", "-o", "c.jsonl")
+    assert Path("c.jsonl").read_text() == ""
+
+
+def test_a_challenge_is_not_given_to_a_browser(crawl, serve):
+    site = serve({"/": in_turn(answer("<title>Just a moment...</title><script>fetch('/pass')"
+                                      "</script>"))})
+    done = crawl(site.url(), "--render", "always", code=4)
+    assert [record["error"] for record in done.records] == ["blocked"] and not site.got("/pass")
