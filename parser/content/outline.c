@@ -4,6 +4,7 @@
 #include "parser/content/streamed.h"
 #include "parser/dom/dom_limits.h"
 #include "parser/dom/formula.h"
+#include "parser/dom/superscript.h"
 
 enum {
     SENTENCE_LETTERS = 50
@@ -120,7 +121,13 @@ static void add_formula(struct builder *builder, struct part *parent, const xmlN
     add_text(builder, parent, node, str_of(text))->is_tex = is_tex;
 }
 
-/* A button that opens a section is that section's heading. Returns NULL for what is not shown. */
+static bool has_words(const xmlNode *node)
+{
+    return node && node_is_text(node) && str_trim(str_of((const char *)node->content)).len;
+}
+
+/* A button that opens a section is that section's heading, and one between words is part of their
+ * sentence. Returns NULL for what is not shown. */
 static const struct element *element_as_shown(const xmlNode *node, const struct part *parent,
                                               const struct markup *markup)
 {
@@ -130,7 +137,7 @@ static const struct element *element_as_shown(const xmlNode *node, const struct 
     }
     if (element_is(element, "button")) {
         bool heads = markup->controls || parent->block->element->kind == ELEMENT_HEADING;
-        return heads ? &SHOWN_INLINE : NULL;
+        return heads || (has_words(node->prev) && has_words(node->next)) ? &SHOWN_INLINE : NULL;
     }
     return element_is(element, "noscript") ? &SHOWN_NOSCRIPT : NULL;
 }
@@ -156,6 +163,20 @@ static void add_children(struct builder *builder, struct part *parent, const xml
     builder->depth--;
 }
 
+/* Neighbours of different classes hold different things, such as a price and a count, which only a
+ * style sheet keeps apart. */
+static bool is_another_number(const struct part *part)
+{
+    const xmlNode *first = part->node->children;
+    const xmlNode *before = part->node->prev;
+    if (!part->classes.len || !before || !first || !node_is_text(first) ||
+        !ascii_is_digit((char)first->content[0])) {
+        return false;
+    }
+    struct str classes = attribute_get(before, "class");
+    return classes.len && !str_equal(classes, part->classes);
+}
+
 static void add_element(struct builder *builder, struct part *parent, const xmlNode *node,
                         const struct element *element, const struct markup *markup)
 {
@@ -169,12 +190,20 @@ static void add_element(struct builder *builder, struct part *parent, const xmlN
     part->dropped = part->is_hidden = hides(node, markup);
     builder->outline->has_hidden |= part->is_hidden;
     bool breaks = element_is_block(element) || element->kind == ELEMENT_BREAK;
-    char mark = node_script_mark(node, builder->last);
+    struct superscript_marks marks = {0};
+    if (superscript_is(node)) {
+        marks = superscript_mark(node, builder->last);
+    } else if (ascii_is_digit(builder->last) && !part->in_code && is_another_number(part)) {
+        marks.before = STR(" ");
+    }
     builder->last = (char)(breaks ? 0 : builder->last);
-    if (mark) {
-        add_text(builder, part, node, mark == '^' ? STR("^") : STR("_"));
+    if (marks.before.len) {
+        add_text(builder, part, node, marks.before);
     }
     add_children(builder, part, node);
+    if (marks.after.len) {
+        add_text(builder, part, node, marks.after);
+    }
     builder->last = (char)(breaks ? 0 : builder->last);
     part->end = builder->next;
 }
@@ -206,7 +235,8 @@ void outline_init(struct outline *outline, xmlDocPtr doc)
     const xmlNode *html = xmlDocGetRootElement(doc);
     size_t count = 1;
     for (const xmlNode *node = html->children; node; node = node_next(node, html)) {
-        count += 1U + (node_is(node, "sup") || node_is(node, "sub"));
+        bool follows_element = node->prev && node->prev->type == XML_ELEMENT_NODE;
+        count += superscript_is(node) ? 3U : 1U + follows_element; /* with the marks around it */
         if (node->type == XML_ELEMENT_NODE && node_attribute(node, "hidden")) {
             streamed_note(&builder.streamed, node, attribute_get(node, "id"));
         }

@@ -2,6 +2,7 @@
 
 #include "common/core/base/mem.h"
 #include "parser/dom/formula.h"
+#include "parser/dom/superscript.h"
 
 /* Sorted, for bsearch(). */
 static const char BLOCKS[][sizeof "blockquote"] = {
@@ -79,42 +80,10 @@ bool node_is_struck(const xmlNode *node)
     return node_is(node, "del") || node_is(node, "s") || node_is(node, "strike");
 }
 
-static bool is_suffix(struct str text, char before)
-{
-    static const char *const ORDINALS[] = {"st", "nd",  "rd",  "th", "e", "er",
-                                           "re", "ère", "ème", "o",  "a"};
-    for (size_t i = 0; ascii_is_digit(before) && i < COUNT_OF(ORDINALS); i++) {
-        if (str_is_nocase(text, ORDINALS[i])) {
-            return true;
-        }
-    }
-    return str_is(text, "TM") || str_is(text, "SM");
-}
-
-char node_script_mark(const xmlNode *node, char before)
-{
-    bool is_raised = node_is(node, "sup");
-    if ((!is_raised && !node_is(node, "sub")) || !before || ascii_is_space(before)) {
-        return 0;
-    }
-    const xmlNode *first = node;
-    while (first->children && first->type == XML_ELEMENT_NODE) {
-        first = first->children;
-    }
-    struct str text = str_trim(str_of(node_is_text(first) ? (const char *)first->content : NULL));
-    char c = (char)(text.len ? text.ptr[0] : ' ');
-    if (!is_raised) {
-        return ascii_is_digit(before) && ascii_is_digit(c) ? '_' : 0;
-    }
-    bool would_join =
-        ascii_is_digit(c) || ascii_is_alpha(c) || c == '-' || str_starts(text, "\u2212");
-    return would_join && !is_suffix(text, before) ? '^' : 0;
-}
-
 struct writer {
     struct buf *out;
     size_t start;
-    bool space_is_due;
+    bool space_is_due, drops_struck;
 };
 
 static void write_text(struct writer *writer, const char *text)
@@ -160,34 +129,42 @@ static bool enter(struct writer *writer, const xmlNode *node, bool is_root)
             !node_is(node, "template") && !node_is_gutter(node, classes));
 }
 
-static void mark_script(struct writer *writer, const xmlNode *node)
+static void add_within(struct writer *writer, const xmlNode *root);
+
+/* Returns whether the element's content was written too. As deep as the tree. */
+static bool add_superscript(struct writer *writer, const xmlNode *node)
 {
     struct buf *out = writer->out;
     bool is_joined = out->len > writer->start && !writer->space_is_due;
-    char mark = (char)(is_joined ? node_script_mark(node, out->ptr[out->len - 1]) : 0);
-    if (mark) {
-        buf_add_char(out, mark);
+    struct superscript_marks marks =
+        superscript_mark(node, (char)(is_joined ? out->ptr[out->len - 1] : 0));
+    buf_add(out, marks.before);
+    if (!marks.after.len) {
+        return false;
     }
+    add_within(writer, node);
+    writer->space_is_due |= str_is(marks.after, " ");
+    buf_add(out, str_trim(marks.after));
+    return true;
 }
 
-static void add_text(struct buf *out, const xmlNode *root, bool drops_struck)
+static void add_within(struct writer *writer, const xmlNode *root)
 {
-    struct writer writer = {out, out->len, false};
     for (const xmlNode *node = root; node;) {
         bool has_text = node_is_text(node) || (node == root && node->type == XML_COMMENT_NODE);
         if (has_text && node->content) {
-            write_text(&writer, (const char *)node->content);
+            write_text(writer, (const char *)node->content);
         }
-        cross_tag(&writer, node);
-        mark_script(&writer, node);
-        if (enter(&writer, node, node == root) && node->children &&
-            (node == root || !(drops_struck && node_is_struck(node)))) {
+        cross_tag(writer, node);
+        bool is_written = node != root && superscript_is(node) && add_superscript(writer, node);
+        if (!is_written && enter(writer, node, node == root) && node->children &&
+            (node == root || !(writer->drops_struck && node_is_struck(node)))) {
             node = node->children;
             continue;
         }
         while (node != root && !node->next) {
             node = node->parent;
-            cross_tag(&writer, node);
+            cross_tag(writer, node);
         }
         node = node == root ? NULL : node->next;
     }
@@ -195,10 +172,10 @@ static void add_text(struct buf *out, const xmlNode *root, bool drops_struck)
 
 void node_add_text(struct buf *out, const xmlNode *root)
 {
-    add_text(out, root, false);
+    add_within(&(struct writer){.out = out, .start = out->len}, root);
 }
 
 void node_add_standing_text(struct buf *out, const xmlNode *root)
 {
-    add_text(out, root, true);
+    add_within(&(struct writer){.out = out, .start = out->len, .drops_struck = true}, root);
 }

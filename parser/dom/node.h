@@ -34,7 +34,3 @@ void node_add_standing_text(struct buf *out, const xmlNode *root);
 bool node_is_gutter(const xmlNode *node, struct str classes);
 
 bool node_is_struck(const xmlNode *node);
-
-/* Returns the mark that keeps a superscript or a subscript apart from the character before it, as
- * in 10^6; or 0 if the node needs none. */
-char node_script_mark(const xmlNode *node, char before);

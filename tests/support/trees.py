@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -127,8 +128,8 @@ def trawl_values(html, selectors):
 
 
 def comparable(values):
-    """Without the marks that Trawl puts before superscripts and subscripts, as in 10^6."""
-    return [" ".join(value.replace("^", "").replace("_", "").split()) for value in values]
+    """Without the marks that Trawl puts around superscripts and subscripts, as in 2^(n+1)."""
+    return [" ".join(re.sub(r"[][()^_]", "", value).split()) for value in values]
 
 
 def compare(chromium, html, selectors=SELECTORS):

@@ -185,11 +185,20 @@ static void write_prefixed(struct writer *writer, const struct part *part, const
     line_prefix_pop_to(&writer->prefix, writer->prefix.depth - 1);
 }
 
-static int64_t first_number(const struct part *list)
+static int64_t number_from(const struct part *part, const char *attribute, int64_t otherwise)
 {
-    int64_t number = 1;
-    bool given = str_to_int(outline_attribute(list, "start"), &number);
-    return given && number >= 0 && number <= LARGEST_ITEM_NUMBER ? number : 1;
+    int64_t number = 0;
+    bool given = str_to_int(outline_attribute(part, attribute), &number);
+    return given && number >= 0 && number <= LARGEST_ITEM_NUMBER ? number : otherwise;
+}
+
+static int64_t count_items(const struct part *list)
+{
+    int64_t count = 0;
+    for (const struct part *child = list + 1; child < list->end; child = child->end) {
+        count += child->element->kind == ELEMENT_ITEM;
+    }
+    return count;
 }
 
 /* An item stays open until the next, and so takes in a term's definitions, or a sublist that was
@@ -197,14 +206,16 @@ static int64_t first_number(const struct part *list)
 static void write_list(struct writer *writer, const struct part *list)
 {
     int depth = writer->prefix.depth;
-    int64_t number = first_number(list);
+    bool descends = outline_attribute(list, "reversed").ptr;
+    int64_t number = number_from(list, "start", descends ? count_items(list) : 1);
     for (const struct part *child = list + 1; child < list->end; child = child->end) {
         if (!child->dropped &&
             (child->element->kind == ELEMENT_ITEM || child->element->kind == ELEMENT_TERM)) {
             char marker[LINE_PREFIX_MARKER_SIZE] = "- ";
             if (element_is(list->element, "ol")) {
+                number = number_from(child, "value", number);
                 snprintf(marker, sizeof marker, "%d. ", (int)number);
-                number += number < LARGEST_ITEM_NUMBER;
+                number += descends ? -(number > 0) : number < LARGEST_ITEM_NUMBER;
             }
             end_block(writer);
             line_prefix_pop_to(&writer->prefix, depth);

@@ -124,6 +124,35 @@ TEST(numbers_that_a_reader_sees_apart_stay_apart)
                     "10^6 ~~80~~70\n\na ~~$8.~~ b\n");
 }
 
+TEST(a_superscript_is_marked_where_it_begins_and_where_it_ends)
+{
+    assert_text("2<sup>n+1</sup>, x<sub>n-1</sub>, 2<sup><i>n</i>+1</sup>, 10<sup>-3</sup>",
+                "2^(n+1), x_(n-1), 2^(n+1), 10^-3");
+    assert_text("x<sup>2</sup>y, x<sub>n</sub>, log<sub>2</sub>8, H<sub>2</sub>O",
+                "x^2 y, x_n, log_2 8, H2O");
+    assert_text("3<sup>1</sup>/<sub>2</sub> cups in 1990<sup><a href=#n>2</a></sup>",
+                "3 1/2 cups in 1990[2]");
+}
+
+TEST(numbers_in_neighbours_of_different_classes_stay_apart)
+{
+    assert_text(
+        "<b class=price>10</b><b class=count>2</b> <b class=digit>4</b><b class=digit>2</b>",
+        "10 2 42");
+}
+
+TEST(a_sentence_keeps_its_button_and_loses_its_ruby_readings)
+{
+    assert_text("Press <button>Save</button> in <ruby>漢<rt>kan</rt></ruby>.<button>Go</button>",
+                "Press Save in 漢.");
+}
+
+TEST(items_keep_the_numbers_that_a_reader_sees)
+{
+    assert_markdown("<ol><li>a<li value=7>b<li>c</ol><p>x<ol reversed><li>d<li>e</ol>",
+                    "1. a\n7. b\n8. c\n\nx\n\n2. d\n1. e\n");
+}
+
 TEST(a_formula_comes_once)
 {
     const char *katex = "<span class=katex><span class=katex-mathml><math><semantics><mi>x</mi>"
@@ -320,6 +349,10 @@ int main(void)
         cmocka_unit_test(search_results_keep_their_links),
         cmocka_unit_test(a_thread_keeps_its_posts_and_their_authors),
         cmocka_unit_test(numbers_that_a_reader_sees_apart_stay_apart),
+        cmocka_unit_test(a_superscript_is_marked_where_it_begins_and_where_it_ends),
+        cmocka_unit_test(numbers_in_neighbours_of_different_classes_stay_apart),
+        cmocka_unit_test(a_sentence_keeps_its_button_and_loses_its_ruby_readings),
+        cmocka_unit_test(items_keep_the_numbers_that_a_reader_sees),
         cmocka_unit_test(a_formula_comes_once),
         cmocka_unit_test(a_page_that_waits_for_a_script_is_read_all_the_same),
         cmocka_unit_test(what_a_click_opens_is_content),
