@@ -5,8 +5,6 @@
 #include "common/core/base/mem.h"
 #include "common/core/base/str.h"
 
-#define NOBODY "65534"
-
 /* Interception misses WebSocket, WebRTC and preconnects, so only the namespace keeps those in. The
  * limit on data bounds what a page allocates outside V8's heap. A page is drawn only when a visit
  * asks for a frame, and lives too briefly to repay V8's optimizing compilers. */
@@ -20,7 +18,7 @@
         "--js-flags=--max-old-space-size=512 --no-turbofan --no-maglev --no-flush-bytecode", NULL
 
 /* Chromium's sandbox refuses root, who therefore makes the namespace and then becomes nobody. */
-static const char *const AS_ROOT[] = {"unshare", "--net", "--setuid=" NOBODY, "--setgid=" NOBODY,
+static const char *const AS_ROOT[] = {"unshare", "--net", "--setuid=65534", "--setgid=65534",
                                       CHROMIUM};
 static const char *const AS_USER[] = {"unshare", "--net", "--user", "--map-current-user", CHROMIUM};
 

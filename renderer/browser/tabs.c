@@ -202,28 +202,26 @@ static bool has_taken(const struct tabs *tabs)
     return tab != NULL;
 }
 
-static struct tab *find_lost(const struct tabs *tabs)
+/* The idle ones go first, so that an owner who takes a new tab meanwhile closes no other. */
+static void lose_tabs(struct tabs *tabs, bool are_taken)
 {
-    struct tab *tab = TAILQ_FIRST(&tabs->all);
-    while (tab && !tab->is_ready) {
-        tab = TAILQ_NEXT(tab, link);
+    for (struct tab *next, *tab = TAILQ_FIRST(&tabs->all); tab; tab = next) {
+        next = TAILQ_NEXT(tab, link);
+        forget_ids(tab);
+        if (tab->is_ready && tab->is_taken == are_taken) {
+            crash(tab);
+        }
     }
-    return tab;
 }
 
 /* Tabs that have no page yet wait for the next browser, and their owners never know. */
 static void end_browser(struct tabs *tabs)
 {
-    struct tab *tab;
     browser_close(tabs->browser);
     tabs->browser = NULL;
     tabs->has_started = false;
-    TAILQ_FOREACH (tab, &tabs->all, link) {
-        forget_ids(tab);
-    }
-    while ((tab = find_lost(tabs))) {
-        crash(tab);
-    }
+    lose_tabs(tabs, false);
+    lose_tabs(tabs, true);
     if (tabs->count) {
         tabs_start(tabs);
     }

@@ -174,10 +174,11 @@ bool requests_go_round(const struct requests *requests)
 
 bool requests_poll_slowly(const struct requests *requests, struct str params, int64_t most_ms)
 {
-    if (requests->data_ms < most_ms) {
+    struct str request = json_text_get(params, "request");
+    char *href = requests->data_ms < most_ms ? NULL : json_text_dup(json_text_get(request, "url"));
+    if (!href) {
         return false;
     }
-    char *href = json_text_dup(json_text_get(json_text_get(params, "request"), "url"));
     struct str place = str_head(str_of(href), str_find(str_of(href), '?'));
     const struct page_request *each;
     int64_t sum_ms = 0;

@@ -205,12 +205,13 @@ enum resource_harm resource_judge(const struct job *job, enum resource_kind kind
     }
     error_wrap(detail, "its request for %.*s failed",
                STR_ARG(str_head(url_href(&job->url), LONGEST_QUOTED_URL)));
-    bool has_failed = is_trouble || is_cut(record) || str_is(error, "cancelled") ||
+    bool is_cancelled = error.ptr && str_is(error, "cancelled");
+    bool has_failed = is_trouble || is_cut(record) || is_cancelled ||
                       str_is(record_get(record, RECORD_OUTCOME), "failed");
     if (!(has_failed && is_same_site(&job->url, page)) && !(is_trouble && kind == RESOURCE_DATA)) {
         return RESOURCE_DOUBTFUL;
     }
-    bool lasts = is_cut(record) || str_is(error, "cancelled") || str_is(error, "timeout");
+    bool lasts = is_cut(record) || is_cancelled || (error.ptr && str_is(error, "timeout"));
     return lasts ? RESOURCE_FATAL : RESOURCE_FATAL_FOR_NOW;
 }
 

@@ -60,8 +60,8 @@ def compare(kind, count, times):
     print(f"{kind.__name__}, {count} pages; median (least-most) of {times}")
     for name, each in runs.items():
         costs, rates, requests = zip(*each)
-        print(f"  {name:8} {spread(costs, '.0f')} ms of CPU a page, {spread(rates, '.1f')} pages/s, "
-              f"{statistics.median(requests):.1f} requests a page")
+        print(f"  {name:8} {spread(costs, '.0f')} ms of CPU a page, "
+              f"{spread(rates, '.1f')} pages/s, {statistics.median(requests):.1f} requests a page")
     own, other = (statistics.median(cost for cost, _, _ in each) for each in runs.values())
     print(f"  CPU, Trawl / Crawlee: {verdict(own / other, '.2f', at_most=0.25)}", flush=True)
 
@@ -82,8 +82,8 @@ def auto_on_a_manual(args):
             for mode in list(seconds) * 5 * args.times:
                 with scratch() as folder:
                     seconds[mode].append(measure(
-                        [BIN / "trawl", "crawl", nginx.url("/index.html", "127.0.0.1"), "--delay", 0,
-                         "--host-connections", 32, "--render", mode], folder).seconds)
+                        [BIN / "trawl", "crawl", nginx.url("/index.html", "127.0.0.1"), "--render",
+                         mode, "--delay", 0, "--host-connections", 32], folder).seconds)
         finally:
             nginx.stop()
     ratio = statistics.median(seconds["auto"]) / statistics.median(seconds["off"])

@@ -85,12 +85,13 @@ def test_a_pages_requests_keep_the_hosts_limits_over_two_renderers(stored, serve
 def test_pages_are_rendered_on_a_cluster(tmp_path, serve):
     made = Vue(3)
     site = serve({"*": made}, hosts=["127.0.0.1", "127.0.0.2", "127.0.0.3"])
-    made.index = lambda path: answer(f"<div id=app></div><script src={site.url('/app.js')}></script>")
+    made.index = lambda _: answer(f"<div id=app></div><script src={site.url('/app.js')}></script>")
     fleet = Fleet(tmp_path, server=Cluster(tmp_path))
     try:
         fleet.config(delay=0, field="name=h1")
         fleet.start_all(renderers=1)
-        records = fleet.run(*({"url": site.url(host=host), "render": "auto"} for host in site.hosts))
+        records = fleet.run(*({"url": site.url("/", host), "render": "auto"}
+                              for host in site.hosts))
         assert Counter(record["fields"]["name"] for record in records) == dict.fromkeys(
             [None, "Lamp 0", "Lamp 1", "Lamp 2"], 3)
         assert fleet.count("admitted") == 12 and fleet.leftovers() == []

@@ -128,7 +128,7 @@ def test_a_list_without_end_is_cut_and_says_so(serve):
 
 
 def test_a_page_whose_polls_are_held_open_is_read_with_what_it_has(serve):
-    site = serve({"/": scripted("(async () => { for (let n = 0;; n++) await fetch('/poll?' + n) })()",
+    site = serve({"/": scripted("(async n => { for (;; n++) await fetch('/poll?' + n) })(0)",
                                 "<h1>Lamp</h1>"), "*": lambda _: time.sleep(1) or answer()})
     record = get(site, "--timeout", "9s", "--field", "name=h1")
     assert (record["fields"], record["truncated"]) == ({"name": "Lamp"}, True)
@@ -162,7 +162,8 @@ def test_a_login_reaches_a_pages_requests_and_its_scripts_cookies_reach_the_jar(
     site = serve({
         "/login": answer(headers=[("Set-Cookie", "session=1; HttpOnly"), ("Set-Cookie", "csrf=t")]),
         "/": scripted("""fetch('/api', {headers: {'X-Token': document.cookie.slice(5)}})
-            .then(r => r.text()).then(t => shown.textContent = t); document.cookie = 'agreed=yes'""",
+            .then(r => r.text()).then(t => shown.textContent = t);
+            document.cookie = 'agreed=yes'""",
                       "<h1 id=shown></h1><a href=/plain>x</a>"),
         "/api": api, "/plain": page()})
     Path("c.yaml").write_text(f"login: {{url: '{site.url('/login')}', form: {{user: me}}}}")

@@ -1,4 +1,4 @@
-"""A page can neither reach what the crawl may not, nor harm the next page; and a kill loses none."""
+"""A page can neither reach what the crawl may not, nor harm the next page. A kill loses none."""
 
 import os
 import select
@@ -37,7 +37,8 @@ def test_a_page_cannot_reach_a_barred_server_by_any_means(crawl, serve):
         site = serve({
             "/": scripted(attempts + f"""
                 new Worker('/worker.js'); new SharedWorker('/worker.js');
-                navigator.serviceWorker.register('/worker.js'); navigator.sendBeacon('http://{to}/');
+                navigator.serviceWorker.register('/worker.js');
+                navigator.sendBeacon('http://{to}/');
                 new EventSource('http://{to}/'); new WebTransport('https://{to}/');
                 const peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{to}'}},
                     {{urls: 'turn:{to}?transport=tcp', username: 'a', credential: 'b'}}]}});

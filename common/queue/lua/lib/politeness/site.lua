@@ -8,7 +8,7 @@
 --   backoff_until   the end of a back-off, and `backoff_count`, how many there were in a row
 --   is_retry_after  the site asked for that back-off with a Retry-After
 --   crawl_delay     the longest Crawl-delay of its origins, and `slowed_by`, that origin
---   awaits_probe    its next job cannot start until a probe, a login, a refill or a render has ended
+--   awaits_probe    its next job waits for the end of a probe, a login, a refill or a render
 --   aside           how many of its jobs the crawl counts as set aside; `aside_in` is the round
 --                   in which it first had any, until it has no job left
 --   limited_by      the shared limit that last turned it away, at `limited_at`
