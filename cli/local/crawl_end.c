@@ -76,6 +76,9 @@ static void report(const struct crawl *crawl, int code, bool is_empty)
     report_headline(crawl, code, is_empty,
                     limits.len || status_tally(&crawl->status, "truncated", NULL));
     json_t *json = status_to_json(&crawl->status);
+    if (crawl->settings->render != RENDER_OFF) { /* An earlier run has counted them. */
+        json_object_del(crawl->status.tallies, "shells");
+    }
     summary_write(&text, crawl->status.tallies, crawl->store);
     buf_add(&text, buf_str(&learned));
     buf_add(&text, buf_str(&limits));

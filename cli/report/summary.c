@@ -207,6 +207,12 @@ static void write_rendering(struct buf *out, const json_t *tallies)
                         "%" PRId64 " page%s, with %" PRId64 " request%s of scripts", rendered,
                         rendered == 1 ? "" : "s", requests, requests == 1 ? "" : "s");
     }
+    int64_t withheld = count_pages(tallies, "withheld");
+    if (withheld) {
+        summary_add_row(out, "lacking data",
+                        "%" PRId64 " page%s asked for data that robots.txt or the site withholds",
+                        withheld, withheld == 1 ? "" : "s");
+    }
     if (shells) {
         summary_add_row(out, "not rendered",
                         "%" PRId64 " page%s like an empty shell that scripts would fill; "

@@ -3,11 +3,14 @@
 #include <xxhash.h>
 
 #include "common/core/policy/render_mode.h"
+#include "common/core/refresh/look.h"
+#include "common/io/log.h"
 #include "parser/render/shell.h"
 #include "parser/wall/challenge.h"
 
 enum {
     SAMPLE_EVERY = 50,
+    MOST_WARNINGS = 3,
     LONGEST_FOLDER = 40
 };
 
@@ -127,6 +130,7 @@ static void read_rendered(struct chooser *chooser, struct pipeline *pipeline,
     struct page *page = &pipeline->page;
     struct unread unread = {.flags = stage_job->job.flags};
     const char *failure = rendering->failure;
+    bool is_logged_out = rendering->is_denied && page->settings->login;
     record_copy(&unread.record, &stage_job->record);
     if (mode == RENDER_AUTO) {
         pipeline_run(pipeline, stage_job, capture);
@@ -135,14 +139,26 @@ static void read_rendered(struct chooser *chooser, struct pipeline *pipeline,
     }
     if (!failure) {
         read_again(pipeline, stage_job, capture, &unread, true);
-        failure = rendering->doubt && shell_has_no_text(page) ? rendering->doubt : NULL;
+        bool lacks_values = rendering->is_denied && page->is_extracted &&
+                            page->extracted.empty.len &&
+                            look_has_trait(stage_job->job.look, LOOK_FULL);
+        failure =
+            rendering->doubt && (lacks_values || shell_has_no_text(page)) ? rendering->doubt : NULL;
     }
-    chooser->is_compared = chooser->kind.len && !failure;
-    chooser->has_gained = chooser->is_compared && gain_is_found(&chooser->gain, page, stage_job);
+    chooser->is_compared = chooser->kind.len && !failure && !is_logged_out;
+    chooser->has_gained =
+        chooser->kind.len && !failure && gain_is_found(&chooser->gain, page, stage_job);
     if (failure && !chooser->is_sample) {
         fail(pipeline, stage_job, capture, &unread, failure);
     } else if (chooser->kind.len && !chooser->has_gained) {
         read_again(pipeline, stage_job, capture, &unread, false);
+    }
+    if (rendering->lacks_data && !failure) {
+        buf_add_text(&page->tallies, "withheld:pages\n");
+        if (chooser->warnings++ < MOST_WARNINGS) {
+            log_warn("%s may lack content: %s", url_href(&stage_job->job.url).ptr,
+                     rendering->doubt);
+        }
     }
     chooser->wants_rendering = false;
     record_clear(&unread.record);

@@ -19,6 +19,7 @@ struct chooser {
     /* Private. */
     struct seen_cache plain_kinds;
     struct gain gain;
+    int64_t warnings; /* about pages whose data was withheld */
 };
 
 void chooser_clear(struct chooser *chooser);

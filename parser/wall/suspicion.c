@@ -194,8 +194,8 @@ static bool may_be_stray(const struct stage_finding *finding, const struct stage
             look_has_other_size(was, look_of(&stage_job->record, 0, 0)));
 }
 
-struct stage_finding suspicion_judge(struct page *page, const struct stage_job *stage_job,
-                                     bool is_watching)
+static struct stage_finding judge_answer(struct page *page, const struct stage_job *stage_job,
+                                         bool is_watching)
 {
     const struct job *job = &stage_job->job;
     const struct record *record = &stage_job->record;
@@ -219,6 +219,25 @@ struct stage_finding suspicion_judge(struct page *page, const struct stage_job *
         !(job->flags & JOB_CHECK)) {
         find_sign(&finding, page, stage_job, true);
         finding.is_aside = true;
+    }
+    return finding;
+}
+
+/* Many a sound page asks for data that its login does not open. So denied data calls for a new
+ * login, but is no sign of a wall. */
+struct stage_finding suspicion_judge(struct page *page, const struct stage_job *stage_job,
+                                     bool is_watching)
+{
+    const struct job *job = &stage_job->job;
+    struct stage_finding finding = judge_answer(page, stage_job, is_watching);
+    if (stage_job->rendering.is_denied && page->settings->login && may_be_held(job) &&
+        !(job->flags & JOB_CHECK)) {
+        finding.asks_for_login = true;
+        if (!*finding.sign) {
+            note_sign(&finding, "weak denied");
+            error_set(&finding.detail, "are denied their data");
+            finding.is_aside = true;
+        }
     }
     return finding;
 }

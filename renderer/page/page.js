@@ -4,19 +4,15 @@
   "use strict";
   const MOST_WAITS = 6;
   const MOST_IDLE_CLICKS = 2;
+  const MOST_TASK_PAUSES = 100;
   const LEAST_ROWS = 3;
 
-  // Frames come only when they are asked for, and timers by virtual time.
-  const later = window.setTimeout.bind(window);
-  const cancel = window.clearTimeout.bind(window);
-  const IDLE = { didTimeout: false, timeRemaining: () => 50 };
-  window.requestAnimationFrame = (callback) => later(() => callback(performance.now()), 16);
-  window.requestIdleCallback = (callback) => later(() => callback(IDLE), 1);
-  window.cancelAnimationFrame = window.cancelIdleCallback = cancel;
   Object.defineProperty(Navigator.prototype, "onLine", { get: () => true });
-  if (window !== window.top || !location.protocol.startsWith("http")) {
+  const clock = window.__trawlClock;
+  if (!clock) {
     return;
   }
+  delete window.__trawlClock;
   sessionStorage.clear();
   window.name = "";
 
@@ -40,17 +36,6 @@
     },
   });
 
-  // Observers need a frame, and workers real time, so only a page that has any is given those.
-  let needsRealTime = false;
-  for (const name of ["IntersectionObserver", "ResizeObserver", "Worker"]) {
-    window[name] = new Proxy(window[name], {
-      construct(...given) {
-        needsRealTime = true;
-        return Reflect.construct(...given);
-      },
-    });
-  }
-
   function findAll(selector, root = document) {
     const found = [...root.querySelectorAll(selector)];
     for (const element of root.querySelectorAll("*")) {
@@ -59,6 +44,18 @@
       }
     }
     return found;
+  }
+
+  // A browser lacks :contains(), which is how an operator names a button by its words.
+  function findNamed(setting, selector) {
+    const [, rest, , words] = /^([^,]*):contains\((["']?)(.*)\2\)$/.exec(selector.trim()) ?? [];
+    try {
+      return rest === undefined ? findAll(selector)
+        : findAll(rest || "*").filter((element) => element.textContent.includes(words))
+          .filter((element, at, all) => !element.contains(all[at + 1] ?? null));
+    } catch {
+      throw new Error(`the browser cannot use the selector of ${setting}: ${selector}`);
+    }
   }
 
   // The nodes that a reader sees within a node: its shadow tree, or what a slot was given.
@@ -131,7 +128,7 @@
       box.scrollTo({ top: before + Math.min(box.clientHeight, innerHeight) * 0.9, behavior: "instant" });
       hasMoved ||= box.scrollTop > before;
     }
-    needsRealTime ||= hasMoved;
+    clock.needsFrame ||= hasMoved;
     return hasMoved;
   }
 
@@ -142,7 +139,7 @@
     const known = textsShown.size;
     textsShown.add(digest(copy(document.body).textContent));
     idleClicks = textsShown.size > known ? 0 : idleClicks + 1;
-    const button = findAll(selector).find((each) => !each.disabled && each.checkVisibility());
+    const button = findNamed("render-click", selector).find((each) => !each.disabled && each.checkVisibility());
     if (!button || idleClicks >= MOST_IDLE_CLICKS) {
       return false;
     }
@@ -164,7 +161,12 @@
   function pointAtPage(link) {
     const [route, query] = link.getAttribute("href").split("?");
     const values = [...new URLSearchParams(query).values()];
-    if (route === routeOf(location) && values.length === 1 && document.getElementById(values[0])) {
+    if (route !== routeOf(location) || values.length !== 1 || !document.getElementById(values[0])) {
+      return;
+    }
+    if (link.parentNode.id === values[0]) {
+      link.removeAttribute("href");
+    } else {
       link.setAttribute("href", route);
     }
   }
@@ -184,7 +186,7 @@
   let place;
 
   function act(plan) {
-    if (plan.wait && !findAll(plan.wait).length && place === undefined) {
+    if (plan.wait && !findNamed("render-wait", plan.wait).length && place === undefined) {
       return ++waits <= MOST_WAITS && !plan.is_last
         ? { next: "wait" }
         : { failure: `the page never showed ${plan.wait}` };
@@ -201,10 +203,27 @@
     return {};
   }
 
+  let taskPauses = 0;
+  let wasHeldUp = false;
+
+  // The clock may have run out while the page was waiting for its storage, so it then runs again.
+  function catchUp(plan) {
+    if (clock.tasks && ++taskPauses <= MOST_TASK_PAUSES) {
+      wasHeldUp = true;
+      return "pause";
+    }
+    if (wasHeldUp) {
+      wasHeldUp = false;
+      return "wait";
+    }
+    return clock.needsFrame && !plan.has_paused && "pause";
+  }
+
   // Returns `next` if the page is to settle again, and else its `html` or a `failure`.
   function step(plan) {
-    if (needsRealTime && !plan.has_paused && !plan.is_last) {
-      return { next: "pause" };
+    const next = !plan.is_last && catchUp(plan);
+    if (next) {
+      return { next };
     }
     let outcome;
     try {

@@ -63,8 +63,11 @@ static void read_record(struct page_request *request, struct str json)
     enum resource_harm harm =
         resource_judge(&request->job, request->kind, &requests->page->url, &record, &detail);
     requests->may_pass |= harm == RESOURCE_FATAL_FOR_NOW;
-    if (harm != RESOURCE_HARMLESS) {
-        note_once(harm == RESOURCE_DOUBTFUL ? &requests->doubt : &requests->failure, &detail);
+    requests->is_denied |= harm == RESOURCE_DENIED;
+    if ((harm == RESOURCE_BARRED || harm == RESOURCE_DENIED) && requests->withheld++ == 0) {
+        requests->doubt = detail;
+    } else if (harm != RESOURCE_HARMLESS) {
+        note_once(harm < RESOURCE_FATAL ? &requests->doubt : &requests->failure, &detail);
     }
     if (request->kind == RESOURCE_DATA) { /* Requests that overlap count once. */
         request->elapsed_ms = MIN(record_get_int(&record, RECORD_ELAPSED_MS),

@@ -31,6 +31,8 @@ struct requests {
     struct error failure; /* why the page cannot be good; or empty */
     struct error doubt;   /* why it may not be */
     bool may_pass;        /* that failure */
+    size_t withheld;      /* requests for its own site's data that were barred or denied */
+    bool is_denied;       /* one of those takes a login */
     int64_t data_ms;      /* for which servers have kept it waiting for data */
     bool has_unsafe;      /* one of them must not be sent twice */
     bool is_lost;         /* the source could not say what became of a request */

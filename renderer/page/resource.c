@@ -8,6 +8,7 @@
 #include "common/core/base/text.h"
 #include "common/core/http/header.h"
 #include "common/core/job/identity.h"
+#include "common/core/job/login.h"
 #include "common/core/url/domain.h"
 
 enum {
@@ -152,7 +153,9 @@ bool resource_make_job(struct job *job, const struct job *page, const struct set
     url_drop_userinfo(&job->url);
     struct buf lent = {0};
     struct buf json = {0};
-    const char *jar = is_same_site(&job->url, &page->url) ? identity_jar_name(page) : NULL;
+    bool is_preflight = request_header(params, "Access-Control-Request-Method").ptr;
+    const char *jar =
+        is_same_site(&job->url, &page->url) && !is_preflight ? identity_jar_name(page) : NULL;
     bool is_own_origin = identity_lend(page, job, &lent);
     buf_add_char(&json, '{');
     json_text_put_string(&json, "url", url_href(&job->url));
@@ -184,6 +187,30 @@ static bool is_cut(const struct record *record)
     return str_is(record_get(record, RECORD_TRUNCATED), "true");
 }
 
+static bool is_denied(const struct job *job, const struct record *record)
+{
+    int64_t status = record_get_int(record, RECORD_STATUS);
+    struct str location = record_get(record, RECORD_LOCATION);
+    struct url to = {0};
+    bool is_sent_to_login = location.ptr && url_parse(&to, location, NULL) &&
+                            login_is_asked_for_by(&to) && !login_is_asked_for_by(&job->url);
+    url_clear(&to);
+    return status == 401 || status == 403 || is_sent_to_login;
+}
+
+/* For a request that the page has had to do without. One that sends something is mostly a report.
+ */
+static enum resource_harm judge_lack(const struct job *job, enum resource_kind kind,
+                                     const struct url *page, const struct record *record)
+{
+    if (kind != RESOURCE_DATA || !is_same_site(&job->url, page)) {
+        return RESOURCE_DOUBTFUL;
+    }
+    return is_denied(job, record) ? RESOURCE_DENIED
+           : job_is_get(job)      ? RESOURCE_BARRED
+                                  : RESOURCE_DOUBTFUL;
+}
+
 /* A 404 is an answer like any other, for which an application has its own page. */
 enum resource_harm resource_judge(const struct job *job, enum resource_kind kind,
                                   const struct url *page, const struct record *record,
@@ -192,7 +219,7 @@ enum resource_harm resource_judge(const struct job *job, enum resource_kind kind
     struct str error = record_get(record, RECORD_ERROR);
     int status = (int)record_get_int(record, RECORD_STATUS);
     bool is_trouble = status >= 500 || status == 429 || status == 408;
-    bool is_missed = kind == RESOURCE_SCRIPT ? status >= 400 : status == 401 || status == 403;
+    bool is_missed = kind == RESOURCE_SCRIPT ? status >= 400 : is_denied(job, record);
     if (kind == RESOURCE_STYLE || !(error.ptr || is_cut(record) || is_trouble || is_missed)) {
         return RESOURCE_HARMLESS;
     }
@@ -209,7 +236,7 @@ enum resource_harm resource_judge(const struct job *job, enum resource_kind kind
     bool has_failed = is_trouble || is_cut(record) || is_cancelled ||
                       str_is(record_get(record, RECORD_OUTCOME), "failed");
     if (!(has_failed && is_same_site(&job->url, page)) && !(is_trouble && kind == RESOURCE_DATA)) {
-        return RESOURCE_DOUBTFUL;
+        return judge_lack(job, kind, page, record);
     }
     bool lasts = is_cut(record) || is_cancelled || (error.ptr && str_is(error, "timeout"));
     return lasts ? RESOURCE_FATAL : RESOURCE_FATAL_FOR_NOW;

@@ -43,7 +43,7 @@ struct visit {
         bool is_served, is_settling, awaits_answers, has_paused;
         bool polls;      /* it is read as it is, since it would never settle */
         bool is_partial; /* one of its requests was refused for that */
-        size_t made_before_pause;
+        size_t made_before_pause, withheld_before_actions;
         int pauses, actions;
         char *location, *cookie_names;
     } now;
@@ -216,7 +216,10 @@ static void take_dom(struct visit *visit, struct str step)
         .doubt = *now->requests.doubt.text ? mem_strdup(now->requests.doubt.text) : NULL,
         .location = now->location ? mem_strdup(now->location)
                                   : json_text_dup(json_text_get(step, "location")),
-        .is_partial = now->is_partial || str_is(json_text_get(step, "is_partial"), "true"),
+        .is_partial = now->is_partial || str_is(json_text_get(step, "is_partial"), "true") ||
+                      (now->actions && now->requests.withheld > now->withheld_before_actions),
+        .lacks_data = now->requests.withheld > 0,
+        .is_denied = now->requests.is_denied,
     };
     struct str names = json_text_get(step, "cookies");
     if (names.len > 2 && visit->host_settings->cookies) {
@@ -266,6 +269,9 @@ static void take_step(struct visit *visit)
     const struct settings *settings = visit->host_settings;
     struct buf script = {0};
     watch_time(visit);
+    if (!now->actions) {
+        now->withheld_before_actions = now->requests.withheld;
+    }
     buf_add_text(&script, "__trawl({");
     json_text_put_string(&script, "wait", str_of(settings->render_wait));
     json_text_put_string(&script, "click", str_of(settings->render_click));

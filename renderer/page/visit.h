@@ -4,7 +4,7 @@
 
 #include "renderer/page/requests.h"
 
-/* page.js, which every tab must run. */
+/* clock.js and page.js, which every tab must run. */
 extern const char PAGE_SCRIPT[];
 
 struct visit;

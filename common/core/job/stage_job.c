@@ -55,6 +55,8 @@ static void put_rendering(struct buf *out, const struct stage_job_rendering *ren
     json_text_put_string(out, "doubt", str_of(rendering->doubt));
     json_text_put_string(out, "location", str_of(rendering->location));
     json_text_put(out, "partial", rendering->is_partial ? STR("true") : STR_NONE);
+    json_text_put(out, "lacks_data", rendering->lacks_data ? STR("true") : STR_NONE);
+    json_text_put(out, "denied", rendering->is_denied ? STR("true") : STR_NONE);
     buf_add_char(out, '}');
 }
 
@@ -67,6 +69,8 @@ static void read_rendering(struct stage_job_rendering *rendering, struct str jso
         .doubt = json_text_dup(json_text_get(json, "doubt")),
         .location = json_text_dup(json_text_get(json, "location")),
         .is_partial = json_text_get(json, "partial").ptr != NULL,
+        .lacks_data = json_text_get(json, "lacks_data").ptr != NULL,
+        .is_denied = json_text_get(json, "denied").ptr != NULL,
     };
 }
 

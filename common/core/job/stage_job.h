@@ -33,6 +33,8 @@ struct stage_job {
         char *doubt;     /* a request that failed, which matters if the DOM has next to no text */
         char *location;  /* where a script has sent the reader */
         bool is_partial; /* clicking or scrolling would have brought still more */
+        bool lacks_data; /* the doubt is about data of the page's own site */
+        bool is_denied;  /* some of that data takes a login */
     } rendering;
 
     /* What the parser's rules found. Borrowed, and handed on only in the refresh state. */

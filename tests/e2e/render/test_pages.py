@@ -32,6 +32,16 @@ LATE = {
     "poller": "setInterval(() => fetch('/api').then(r => r.text()).then(show), 100)",
     "busy poller": "(async () => { for (;;) show(await (await fetch('/api')).text()) })()",
     "animation": "show('here'); (function again() { requestAnimationFrame(again) })()",
+    "transition": "shown.style.transition = 'opacity .3s'; "
+                  "setTimeout(() => shown.style.opacity = 0, 50); "
+                  "shown.ontransitionend = () => show('here')",
+    "keyframes": "document.head.innerHTML = '<style>@keyframes f {to {opacity: 0}}</style>'; "
+                 "shown.style.animation = 'f .6s'; shown.onanimationend = () => show('here')",
+    "scripted animation": "shown.animate({opacity: [1, 0]}, 600).finished.then(() => show('here'))",
+    "view transition": "document.startViewTransition(() => show('here'))",
+    "database": "const o = indexedDB.open('x'); o.onupgradeneeded = () => "
+                "o.result.createObjectStore('k'); o.onsuccess = () => o.result.transaction('k')"
+                ".objectStore('k').get(1).onsuccess = () => setTimeout(() => show('here'), 500)",
     "storage": "show(localStorage.was || sessionStorage.was || 'here'); "
                "localStorage.was = sessionStorage.was = 'stale'",
     "reload": "show('here'); setTimeout(() => location.reload(), 1000)",
@@ -99,7 +109,7 @@ LISTS = {
         (list.parentNode.onscroll = () => [...list.children].forEach((row, at) => {
           const n = Math.min(Math.floor(list.parentNode.scrollTop / 100), 38) + at;
           row.firstChild.textContent = n; row.style.top = n * 100 + 'px' }))()"""),
-    "in place": (["--render-click", "#button"], """let from = -10;
+    "in place": (["--render-click", ":contains('+')"], """let from = -10;
         (button.onclick = () => { from += 10; button.disabled = from == 40; list.innerHTML =
           Array.from({length: 10}, (_, n) => `<li>${from + n}`).join('') })()"""),
 }
@@ -170,6 +180,46 @@ def test_a_login_reaches_a_pages_requests_and_its_scripts_cookies_reach_the_jar(
     done = crawl(site.url(), "--file", "c.yaml", "--render", "auto", "--field", "shown=h1")
     assert by_target(done.records)["/"]["fields"] == {"shown": "Private"}
     assert "agreed=yes" in site.got("/plain")[0].header("Cookie")
+
+
+def test_a_login_is_renewed_when_a_pages_data_is_denied(crawl, serve):
+    logins = []
+
+    def login(_):
+        logins.append(f"session={len(logins)}")
+        return answer(headers={"Set-Cookie": logins[-1]})
+
+    site = serve({"/login": login, "/admin": answer(status=403),
+                  "/api": lambda request: answer("$5") if "session=0" not in request.header("Cookie")
+                  else answer(status=401),
+                  "*": lambda request: scripted(
+                      "fetch('/admin'); fetch('/api').then(r => r.text()).then(t => shown.append(t))",
+                      f"<p>{words(request.target, 80)}<h1 id=shown></h1>")})
+    Path("c.yaml").write_text(f"login: {{url: '{site.url('/login')}', form: {{user: me}}}}")
+    targets = [f"/p/{n}" for n in range(6)]
+    done = crawl(*map(site.url, targets), "--file", "c.yaml", "--render", "always",
+                 "--field", "price=h1")
+    assert [by_target(done.records)[target]["fields"] for target in targets] == [{"price": "$5"}] * 6
+    assert 2 <= len(logins) <= 6
+
+
+def test_a_list_whose_further_rows_are_withheld_is_truncated_and_says_why(serve):
+    site = serve({"/": scripted("button.onclick = () => fetch('/more')",
+                                f"<p>{words(1, 80)}</p><button id=button>+</button>"),
+                  "/more": answer(status=401)})
+    done = trawl("get", site.url(), "--render", "always", "--render-click", "button")
+    assert json.loads(done.stdout)["truncated"] and "/more failed" in done.stderr
+
+
+def test_a_preflight_carries_no_cookies(crawl, serve):
+    api = serve({"*": lambda request: answer(headers={
+        "Access-Control-Allow-Origin": request.header("Origin") or "*",
+        "Access-Control-Allow-Credentials": "true", "Access-Control-Allow-Headers": "x-a"})})
+    script = f"fetch('{api.url('/data')}', {{credentials: 'include', headers: {{'x-a': '1'}}}})"
+    site = serve({"/": answer(f"<script>{script}</script>", headers={"Set-Cookie": "a=1"})})
+    crawl(site.url(), "--render", "always")
+    assert [(each.method, each.header("Cookie") or None) for each in api.got("/data")
+            ] == [("OPTIONS", None), ("GET", "a=1")]
 
 
 def test_an_archive_has_every_exchange_and_the_dom(crawl, serve):
