@@ -231,11 +231,10 @@ void summary_write(struct buf *out, const json_t *tallies, struct store *store)
     write_errors(out, json_object_get(tallies, "error"), store);
     int64_t cut = count_pages(tallies, "truncated");
     if (cut) {
-        summary_add_row(
-            out, "truncated",
-            "%" PRId64
-            " page%s too large to be read whole; for a body past its cap, raise --max-body",
-            cut, cut == 1 ? " was" : "s were");
+        summary_add_row(out, "truncated",
+                        "%" PRId64
+                        " page%s not read whole; for a body past its cap, raise --max-body",
+                        cut, cut == 1 ? " was" : "s were");
     }
     write_group(out, "jobs not taken", json_object_get(tallies, "unadmitted"), NULL);
     write_group(out, "links not taken", json_object_get(tallies, "skipped"), NULL);

@@ -117,6 +117,7 @@ bool stage_withdraw_suspect(struct stage_batch *batch, const struct stage_findin
     }
     struct admission_place place;
     again.attempts -= again.attempts > 0;
+    again.flags &= ~JOB_MISSED;
     again.flags |= JOB_DOUBTED | (finding->asks_for_login ? JOB_RELOGGED : 0);
     admission_place_init(&place, batch->settings, &again);
     ARGS_ADD(&batch->steps, suspect, .lease_id = job->entry.lease_id, .site = place.site,

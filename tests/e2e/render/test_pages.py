@@ -182,19 +182,20 @@ def test_a_login_reaches_a_pages_requests_and_its_scripts_cookies_reach_the_jar(
     assert "agreed=yes" in site.got("/plain")[0].header("Cookie")
 
 
-def test_a_login_is_renewed_when_a_pages_data_is_denied(crawl, serve):
+@pytest.mark.parametrize("length", [0, 80], ids=["shell", "full page"])
+def test_a_login_is_renewed_when_a_pages_data_is_denied(crawl, serve, length):
     logins = []
 
     def login(_):
         logins.append(f"session={len(logins)}")
         return answer(headers={"Set-Cookie": logins[-1]})
 
-    site = serve({"/login": login, "/admin": answer(status=403),
+    site = serve({"/login": login, "/admin": answer(status=403 if length else 200),
                   "/api": lambda request: answer("$5") if "session=0" not in request.header("Cookie")
                   else answer(status=401),
                   "*": lambda request: scripted(
                       "fetch('/admin'); fetch('/api').then(r => r.text()).then(t => shown.append(t))",
-                      f"<p>{words(request.target, 80)}<h1 id=shown></h1>")})
+                      f"<p>{words(request.target, length)}<h1 id=shown></h1>")})
     Path("c.yaml").write_text(f"login: {{url: '{site.url('/login')}', form: {{user: me}}}}")
     targets = [f"/p/{n}" for n in range(6)]
     done = crawl(*map(site.url, targets), "--file", "c.yaml", "--render", "always",
