@@ -1,26 +1,36 @@
 #include "parser/content/model/choice.h"
 
+#include <sys/param.h>
+
 #include "common/core/base/mem.h"
 #include "parser/content/label.h"
 #include "parser/content/write/grid.h"
 
-#define LEAST_CHANCE 0.45F
+#define SHARE_OF_SCORE 0.55F
 
-/* Where the model is sure of little, it takes less to be content, so that no page is left empty. */
+enum {
+    THRESHOLD_STEPS = 4
+};
+
+/* A block raises a page's F1 if its chance is above about half of that F1. So where the model is
+ * sure of little, it takes less to be content, and no page is left empty. */
 static float find_threshold(const struct blocks *blocks, const float *chances)
 {
-    float threshold = LEAST_CHANCE;
-    for (int tries = 0; tries < 16; tries++) {
-        float expected = 0;
+    float threshold = 0;
+    for (size_t i = 0; i < blocks->count; i++) {
+        threshold = MAX(threshold, SHARE_OF_SCORE * chances[i]);
+    }
+    for (int step = 0; step < THRESHOLD_STEPS; step++) {
+        float wanted = 0;
         float taken = 0;
+        float right = 0;
         for (size_t i = 0; i < blocks->count; i++) {
-            expected += (float)blocks->items[i].letters * chances[i];
-            taken += chances[i] >= threshold ? (float)blocks->items[i].letters : 0;
+            float letters = (float)blocks->items[i].letters;
+            wanted += letters * chances[i];
+            taken += chances[i] >= threshold ? letters : 0;
+            right += chances[i] >= threshold ? letters * chances[i] : 0;
         }
-        if (8 * taken >= expected) {
-            break;
-        }
-        threshold *= 0.8F;
+        threshold = SHARE_OF_SCORE * 2 * right / (wanted + taken + 1);
     }
     return threshold;
 }

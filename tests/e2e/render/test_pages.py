@@ -191,16 +191,17 @@ def test_a_login_is_renewed_when_a_pages_data_is_denied(crawl, serve, length):
         return answer(headers={"Set-Cookie": logins[-1]})
 
     site = serve({"/login": login, "/admin": answer(status=403 if length else 200),
-                  "/api": lambda request: answer("$5") if "session=0" not in request.header("Cookie")
-                  else answer(status=401),
+                  "/api": lambda request: answer(status=401)
+                  if "session=0" in request.header("Cookie") else answer("$5"),
                   "*": lambda request: scripted(
-                      "fetch('/admin'); fetch('/api').then(r => r.text()).then(t => shown.append(t))",
+                      "fetch('/admin'); "
+                      "fetch('/api').then(r => r.text()).then(t => shown.append(t))",
                       f"<p>{words(request.target, length)}<h1 id=shown></h1>")})
     Path("c.yaml").write_text(f"login: {{url: '{site.url('/login')}', form: {{user: me}}}}")
     targets = [f"/p/{n}" for n in range(6)]
     done = crawl(*map(site.url, targets), "--file", "c.yaml", "--render", "always",
                  "--field", "price=h1")
-    assert [by_target(done.records)[target]["fields"] for target in targets] == [{"price": "$5"}] * 6
+    assert [by_target(done.records)[target]["fields"]["price"] for target in targets] == ["$5"] * 6
     assert 2 <= len(logins) <= 6
 
 
