@@ -1,4 +1,4 @@
-// Runs in every document before its own scripts. renderer/page/visit.c calls __trawl() each time
+// Runs in every document before its own scripts. renderer/page/steps.c calls __trawl() each time
 // that the page has settled. A page can tamper with all this, but only to its own harm.
 (() => {
   "use strict";

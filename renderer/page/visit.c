@@ -10,43 +10,13 @@
 #include "common/core/job/identity.h"
 #include "common/io/service.h"
 #include "renderer/page/cookies.h"
+#include "renderer/page/steps.h"
+#include "renderer/page/visit_state.h"
 
-/* A page's clock is virtual. It runs as fast as the page's work allows, and stands still while a
- * request waits for its turn, so a page's own timeouts survive politeness. */
 enum {
-    LOAD_BUDGET_MS = 5000,
-    ACTION_BUDGET_MS = 2000,
-    PAUSE_BUDGET_MS = 100,
-    PAUSE_MS = 40, /* of real time after a frame, for workers */
-    MOST_PAUSES = 8,
-    MOST_ACTIONS = 2000,
     MOST_CRASHES = 2,
     LEAST_HOLD_MS = 30000,
     OPENING_MS = 30000
-};
-
-struct visit {
-    struct visit_plan plan;
-    const struct settings *host_settings;
-    visit_end_fn *on_end;
-    void *context;
-    struct tabs *tabs;
-    uv_timer_t limit, pause;
-    int open_timers, crashes;
-    struct visit_result result;
-
-    /* Of the present try. */
-    struct visit_try {
-        struct tab *tab;
-        struct requests requests;
-        int64_t spent_ms, since_ms; /* real time while no request was open; 0 while one is */
-        bool is_served, is_settling, awaits_answers, has_paused;
-        bool polls;      /* it is read as it is, since it would never settle */
-        bool is_partial; /* one of its requests was refused for that */
-        size_t made_before_pause, withheld_before_actions;
-        int pauses, actions;
-        char *location, *cookie_names;
-    } now;
 };
 
 static void begin(struct visit *visit);
@@ -88,21 +58,21 @@ void visit_cancel(struct visit *visit)
     close_visit(visit, TAB_SPOILT);
 }
 
-static void finish(struct visit *visit, enum tab_state state)
+void visit_finish(struct visit *visit, enum tab_state state)
 {
     close_visit(visit, state);
     visit->on_end(visit->context, &visit->result);
 }
 
-static void fail(struct visit *visit, enum tab_state state, const char *failure)
+void visit_fail(struct visit *visit, enum tab_state state, const char *failure)
 {
     stage_job_fail_rendering(visit->plan.stage_job, failure);
     buf_truncate(&visit->result.capture, 0);
     buf_add(&visit->result.capture, visit->plan.capture);
-    finish(visit, state);
+    visit_finish(visit, state);
 }
 
-static int64_t timeout_ms(const struct visit *visit)
+int64_t visit_timeout_ms(const struct visit *visit)
 {
     int64_t own = visit->plan.stage_job->job.spec.timeout_ms;
     return own == SPEC_UNSET ? visit->host_settings->timeout_ms : own;
@@ -113,15 +83,15 @@ static void on_timeout(uv_timer_t *timer)
     struct visit *visit = timer->data;
     struct error failure;
     error_set(&failure, "it was not done within the timeout of %s",
-              units_duration(timeout_ms(visit)).text);
-    fail(visit, TAB_STUCK, failure.text);
+              units_duration(visit_timeout_ms(visit)).text);
+    visit_fail(visit, TAB_STUCK, failure.text);
 }
 
 static void on_held_up(uv_timer_t *timer)
 {
     struct visit *visit = timer->data;
     visit->result.may_pass = true;
-    fail(visit, TAB_SPOILT, "its requests were not answered");
+    visit_fail(visit, TAB_SPOILT, "its requests were not answered");
 }
 
 /* Long enough for a request to wait for its turn and to use up its attempts. */
@@ -130,30 +100,29 @@ static int64_t hold_ms(const struct visit *visit)
     const struct settings *settings = visit->host_settings;
     int64_t gap_ms = MAX(MAX(settings->delay_ms, settings->interval_us / 1000),
                          visit->plan.stage_job->crawl_delay_ms);
-    return LEAST_HOLD_MS + (settings->retries + 1) * (timeout_ms(visit) + 4 * gap_ms);
+    return LEAST_HOLD_MS + (settings->retries + 1) * (visit_timeout_ms(visit) + 4 * gap_ms);
 }
 
-/* The timeout counts the page's own work and its servers', and not the wait for a turn. */
-static int64_t time_left_ms(const struct visit *visit)
+int64_t visit_time_left_ms(const struct visit *visit)
 {
-    return MAX(timeout_ms(visit) - visit->now.spent_ms - visit->now.requests.data_ms, 0);
+    return MAX(visit_timeout_ms(visit) - visit->now.spent_ms - visit->now.requests.data_ms, 0);
 }
 
-static void watch_time(struct visit *visit)
+void visit_watch_time(struct visit *visit)
 {
     struct visit_try *now = &visit->now;
     int64_t now_ms = service_now_ms();
     now->spent_ms += now->since_ms ? now_ms - now->since_ms : 0;
     now->since_ms = now->requests.open ? 0 : now_ms;
-    if (now->requests.open && time_left_ms(visit)) {
+    if (now->requests.open && visit_time_left_ms(visit)) {
         uv_timer_start(&visit->limit, on_held_up, (uint64_t)hold_ms(visit), 0);
     } else {
-        uv_timer_start(&visit->limit, on_timeout, (uint64_t)time_left_ms(visit), 0);
+        uv_timer_start(&visit->limit, on_timeout, (uint64_t)visit_time_left_ms(visit), 0);
     }
 }
 
-static void call(struct visit *visit, const char *method, struct buf *params,
-                 browser_reply_fn *on_reply)
+void visit_call(struct visit *visit, const char *method, struct buf *params,
+                browser_reply_fn *on_reply)
 {
     buf_add_char(params, '}');
     (str_starts(str_of(method), "Fetch.") || str_ends(str_of(method), "Cookies")
@@ -162,136 +131,12 @@ static void call(struct visit *visit, const char *method, struct buf *params,
     buf_clear(params);
 }
 
-static struct buf params_with(const char *key, struct str json)
+struct buf visit_params_with(const char *key, struct str json)
 {
     struct buf params = {0};
     buf_add_char(&params, '{');
     json_text_put(&params, key, json);
     return params;
-}
-
-static void settle(struct visit *visit, int budget_ms)
-{
-    struct buf params = params_with("policy", STR("\"pauseIfNetworkFetchesPending\""));
-    json_text_put_int(&params, "budget", budget_ms);
-    json_text_put_int(&params, "maxVirtualTimeTaskStarvationCount", 100);
-    visit->now.is_settling = true;
-    call(visit, "Emulation.setVirtualTimePolicy", &params, NULL);
-}
-
-static void on_paused(uv_timer_t *timer)
-{
-    settle(timer->data, PAUSE_BUDGET_MS);
-}
-
-static void on_frame(void *context, struct str result)
-{
-    struct visit *visit = context;
-    (void)result;
-    uv_timer_start(&visit->pause, on_paused, PAUSE_MS, 0);
-}
-
-static void on_cookies(void *context, struct str result)
-{
-    struct visit *visit = context;
-    cookies_from_browser(json_text_get(result, "cookies"), str_of(visit->now.cookie_names),
-                         url_host(&visit->plan.stage_job->job.url), &visit->result.cookies);
-    finish(visit, TAB_SOUND);
-}
-
-static void take_dom(struct visit *visit, struct str step)
-{
-    struct visit_try *now = &visit->now;
-    struct buf *capture = &visit->result.capture;
-    struct stage_job_rendering *rendering = &visit->plan.stage_job->rendering;
-    buf_truncate(capture, 0);
-    buf_add(capture, visit->plan.capture);
-    json_text_unquote(capture, json_text_get(step, "html"));
-    if (capture->len == visit->plan.capture.len) {
-        fail(visit, TAB_SPOILT, "the browser gave no DOM for it");
-        return;
-    }
-    *rendering = (struct stage_job_rendering){
-        .dom_bytes = (int64_t)(capture->len - visit->plan.capture.len),
-        .doubt = *now->requests.doubt.text ? mem_strdup(now->requests.doubt.text) : NULL,
-        .location = now->location ? mem_strdup(now->location)
-                                  : json_text_dup(json_text_get(step, "location")),
-        .is_partial = now->is_partial || str_is(json_text_get(step, "is_partial"), "true") ||
-                      (now->actions && now->requests.withheld > now->withheld_before_actions),
-        .lacks_data = now->requests.withheld > 0,
-        .is_denied = now->requests.is_denied,
-    };
-    struct str names = json_text_get(step, "cookies");
-    if (names.len > 2 && visit->host_settings->cookies) {
-        struct buf params = params_with("browserContextId", tab_context_id(now->tab));
-        now->cookie_names = str_dup(names);
-        call(visit, "Storage.getCookies", &params, on_cookies);
-    } else {
-        finish(visit, TAB_SOUND);
-    }
-}
-
-static void on_step(void *context, struct str result)
-{
-    struct visit *visit = context;
-    struct visit_try *now = &visit->now;
-    struct str step = json_text_get(json_text_get(result, "result"), "value");
-    struct str next = json_text_get(step, "next");
-    char *failure = json_text_dup(json_text_get(step, "failure"));
-    now->has_paused = str_is(next, "\"pause\"");
-    now->pauses = now->has_paused ? now->pauses + 1 : 0;
-    if (failure) {
-        fail(visit, TAB_SOUND, failure);
-    } else if (now->has_paused) {
-        now->made_before_pause = now->requests.made;
-        tab_call(now->tab, "HeadlessExperimental.beginFrame", STR("{\"noDisplayUpdates\":true}"),
-                 on_frame);
-    } else if (str_is(next, "\"act\"")) {
-        now->actions++;
-        settle(visit, ACTION_BUDGET_MS);
-    } else if (next.ptr) {
-        settle(visit, LOAD_BUDGET_MS);
-    } else {
-        take_dom(visit, step);
-    }
-    free(failure);
-}
-
-static void put_bool(struct buf *out, const char *key, bool value)
-{
-    json_text_put(out, key, value ? STR("true") : STR_NONE);
-}
-
-/* Has page.js do the next thing that the settings ask for, or else give the DOM. */
-static void take_step(struct visit *visit)
-{
-    struct visit_try *now = &visit->now;
-    const struct settings *settings = visit->host_settings;
-    struct buf script = {0};
-    watch_time(visit);
-    if (!now->actions) {
-        now->withheld_before_actions = now->requests.withheld;
-    }
-    buf_add_text(&script, "__trawl({");
-    json_text_put_string(&script, "wait", str_of(settings->render_wait));
-    json_text_put_string(&script, "click", str_of(settings->render_click));
-    json_text_put_int(&script, "most_chars", settings->max_body + 1);
-    put_bool(&script, "scroll", settings->render_scroll);
-    put_bool(&script, "has_paused",
-             now->has_paused &&
-                 (now->requests.made == now->made_before_pause || now->pauses >= MOST_PAUSES));
-    put_bool(&script, "is_last",
-             now->polls || now->actions >= MOST_ACTIONS ||
-                 time_left_ms(visit) < timeout_ms(visit) / 4 ||
-                 requests_are_nearly_spent(&now->requests));
-    buf_add_text(&script, "})");
-    if (settings->render_click && !now->polls) {
-        requests_forget_answers(&now->requests);
-    }
-    struct buf params = params_with("returnByValue", STR("true"));
-    json_text_put_string(&params, "expression", buf_str(&script));
-    call(visit, "Runtime.evaluate", &params, on_step);
-    buf_clear(&script);
 }
 
 /* A worker's request does not stop the clock, so its answer may come after the budget's end. */
@@ -304,18 +149,18 @@ static void go_on(struct visit *visit)
         struct error failure = now->requests.failure;
         visit->result.may_pass = now->requests.may_pass && !now->requests.has_unsafe &&
                                  visit->plan.stage_job->job.attempts == 1;
-        fail(visit, TAB_SPOILT, failure.text);
+        visit_fail(visit, TAB_SPOILT, failure.text);
     } else if (now->is_settling && !now->requests.open &&
                (now->is_partial || requests_go_round(&now->requests))) {
         now->is_settling = false;
         now->polls = true;
-        take_step(visit);
+        steps_take(visit);
     } else if (now->awaits_answers && !now->requests.open) {
         now->awaits_answers = now->has_paused = false;
-        watch_time(visit);
-        settle(visit, ACTION_BUDGET_MS);
+        visit_watch_time(visit);
+        steps_settle(visit, ACTION_BUDGET_MS);
     } else {
-        watch_time(visit);
+        visit_watch_time(visit);
     }
 }
 
@@ -327,11 +172,11 @@ static void on_answer(struct requests *requests)
 static void serve_document(struct visit *visit, struct str id)
 {
     struct capture capture = stage_job_capture(visit->plan.stage_job, visit->plan.capture);
-    struct buf params = params_with("requestId", id);
+    struct buf params = visit_params_with("requestId", id);
     struct body body = {0};
     body_open(&body, &capture, visit->host_settings->max_body);
     resource_write_document(capture.head, body_text(&body), &params);
-    call(visit, "Fetch.fulfillRequest", &params, NULL);
+    visit_call(visit, "Fetch.fulfillRequest", &params, NULL);
     body_clear(&body);
     visit->now.is_served = true;
 }
@@ -363,7 +208,7 @@ static void on_request(struct visit *visit, struct str params)
         tab_refuse(now->tab, id);
     } else if (now->polls) {
         return;
-    } else if (requests_poll_slowly(&now->requests, params, timeout_ms(visit) / 3)) {
+    } else if (requests_poll_slowly(&now->requests, params, visit_timeout_ms(visit) / 3)) {
         now->is_partial = true; /* The request is left open, or the page would show an error. */
         go_on(visit);
     } else {
@@ -382,7 +227,7 @@ static void on_event(void *context, const struct browser_event *event)
         now->is_settling = false;
         now->awaits_answers = now->requests.open > 0;
         if (!now->awaits_answers) {
-            take_step(visit);
+            steps_take(visit);
         }
     }
 }
@@ -394,19 +239,19 @@ static void on_navigated(void *context, struct str result)
         struct error failure;
         error_set(&failure, "the browser cannot open it: %.*s",
                   STR_ARG(json_text_get(result, "errorText")));
-        fail(visit, TAB_SPOILT, failure.text);
+        visit_fail(visit, TAB_SPOILT, failure.text);
     } else {
-        settle(visit, LOAD_BUDGET_MS);
+        steps_settle(visit, LOAD_BUDGET_MS);
     }
 }
 
 static void navigate(void *context, struct str result)
 {
     struct visit *visit = context;
-    struct buf params = params_with("", STR_NONE);
+    struct buf params = visit_params_with("", STR_NONE);
     (void)result;
     json_text_put_string(&params, "url", url_href(&visit->plan.stage_job->job.url));
-    call(visit, "Page.navigate", &params, on_navigated);
+    visit_call(visit, "Page.navigate", &params, on_navigated);
 }
 
 /* A tab does not load a URL that differs from its own only in the fragment. So the earlier page is
@@ -431,10 +276,10 @@ static void on_cleared(void *context, struct str result)
     buf_add(&lines, visit->plan.cookies);
     buf_add_text(&lines, visit->plan.stage_job->job.cookies);
     if (lines.len && visit->host_settings->cookies) {
-        struct buf params = params_with("browserContextId", tab_context_id(visit->now.tab));
+        struct buf params = visit_params_with("browserContextId", tab_context_id(visit->now.tab));
         json_text_key(&params, "cookies");
         cookies_to_browser(buf_str(&lines), &params);
-        call(visit, "Storage.setCookies", &params, on_cookies_set);
+        visit_call(visit, "Storage.setCookies", &params, on_cookies_set);
     } else {
         on_cookies_set(visit, result);
     }
@@ -445,11 +290,11 @@ static void on_cleared(void *context, struct str result)
 static void on_ready(void *context)
 {
     struct visit *visit = context;
-    struct buf params = params_with("storageTypes", STR("\"cookies,local_storage,indexeddb,"
-                                                        "cache_storage,file_systems\""));
+    struct buf params = visit_params_with("storageTypes", STR("\"cookies,local_storage,indexeddb,"
+                                                              "cache_storage,file_systems\""));
     json_text_put_string(&params, "origin", url_origin(&visit->plan.stage_job->job.url));
-    watch_time(visit);
-    call(visit, "Storage.clearDataForOrigin", &params, on_cleared);
+    visit_watch_time(visit);
+    visit_call(visit, "Storage.clearDataForOrigin", &params, on_cleared);
 }
 
 static void on_crash(void *context)
@@ -457,7 +302,8 @@ static void on_crash(void *context)
     struct visit *visit = context;
     visit->now.tab = NULL;
     if (++visit->crashes == MOST_CRASHES) {
-        fail(visit, TAB_SPOILT, "the browser died of it twice, as when a page takes all memory");
+        visit_fail(visit, TAB_SPOILT,
+                   "the browser died of it twice, as when a page takes all memory");
         return;
     }
     end_try(visit, TAB_SPOILT);
@@ -468,7 +314,7 @@ static void on_not_opened(uv_timer_t *timer)
 {
     struct visit *visit = timer->data;
     visit->result.may_pass = true;
-    fail(visit, TAB_STUCK, "the browser did not answer");
+    visit_fail(visit, TAB_STUCK, "the browser did not answer");
 }
 
 /* A tab serves one origin as one identity, and keeps its scripts for one round. */
