@@ -96,7 +96,12 @@ TEST(a_failed_request_harms_its_page_by_its_kind_and_its_site)
         {"https://example.com/", "{\"status\":503}", RESOURCE_DATA, RESOURCE_FATAL_FOR_NOW},
         {"https://example.org/", "{\"status\":404}", RESOURCE_DATA, RESOURCE_HARMLESS},
         {"https://example.org/", "{\"status\":404}", RESOURCE_SCRIPT, RESOURCE_DOUBTFUL},
-        {"https://example.org/", "{\"status\":401}", RESOURCE_DATA, RESOURCE_DOUBTFUL},
+        {"https://example.org/", "{\"status\":401}", RESOURCE_DATA, RESOURCE_DENIED},
+        {"https://example.com/", "{\"status\":401}", RESOURCE_DATA, RESOURCE_DOUBTFUL},
+        {"https://example.org/", "{\"status\":302,\"location\":\"https://example.org/login\"}",
+         RESOURCE_DATA, RESOURCE_DENIED},
+        {"https://example.org/", "{\"outcome\":\"skipped\",\"error\":\"robots\"}", RESOURCE_DATA,
+         RESOURCE_BARRED},
         {"https://example.org/", "{\"status\":200,\"truncated\":true}", RESOURCE_DATA,
          RESOURCE_FATAL},
     };
