@@ -23,13 +23,6 @@ xmlNode *node_next(const xmlNode *node, const xmlNode *root);
 /* Borrowed; NULL if `node` lacks it or is no element. */
 const char *node_attribute(const xmlNode *node, const char *name);
 
-/* Appends the text as a reader sees it: without scripts, styles and gutters, with each formula
- * once, with a space between blocks, and with white space collapsed and trimmed. */
-void node_add_text(struct buf *out, const xmlNode *root);
-
-/* The same without what is struck out within `root`, such as an earlier price. */
-void node_add_standing_text(struct buf *out, const xmlNode *root);
-
 /* Whether it holds only the numbers of lines of code. `classes` is its attribute `class`. */
 bool node_is_gutter(const xmlNode *node, struct str classes);
 

@@ -4,6 +4,7 @@
 
 #include "common/core/base/json_text.h"
 #include "parser/dom/node.h"
+#include "parser/dom/node_text.h"
 
 static bool resolve(struct value_maker *maker, struct str reference)
 {
@@ -42,7 +43,7 @@ static struct str text_of(struct value_maker *maker, const struct match *match, 
     struct buf *text = &maker->text;
     buf_truncate(text, 0);
     if (match->node) {
-        (drops_struck ? node_add_standing_text : node_add_text)(text, match->node);
+        (drops_struck ? node_text_add_standing : node_text_add)(text, match->node);
     } else if (match->attribute) {
         add_attribute(maker, match->attribute, str_trim(match->text));
     } else if (match->text.ptr) {

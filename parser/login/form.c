@@ -3,6 +3,7 @@
 #include "common/core/base/text.h"
 #include "parser/dom/attribute.h"
 #include "parser/dom/dom.h"
+#include "parser/dom/node_text.h"
 
 enum {
     LONGEST_LIST = 300,
@@ -89,7 +90,7 @@ static void add_pair(json_t *pairs, struct str name, struct str value)
 static void add_option(json_t *pairs, struct str name, const xmlNode *option)
 {
     struct buf text = {0};
-    node_add_text(&text, option);
+    node_text_add(&text, option);
     struct str value = attribute_get(option, "value");
     add_pair(pairs, name, value.ptr ? value : buf_str(&text));
     buf_clear(&text);

@@ -3,7 +3,7 @@
  * survive politeness. */
 #pragma once
 
-#include "renderer/page/visit.h"
+#include "renderer/page/visit_state.h"
 
 enum {
     LOAD_BUDGET_MS = 5000,

@@ -1,7 +1,7 @@
-/* What visit.c shares with steps.c. */
+/* A visit's state, its time and its ends, which visit.c and steps.c share. */
 #pragma once
 
-#include "renderer/page/visit.h"
+#include "renderer/page/visit_plan.h"
 
 struct visit {
     struct visit_plan plan;
@@ -27,9 +27,16 @@ struct visit {
     } now;
 };
 
+/* Gives the tab back, and forgets the present try. */
+void visit_end_try(struct visit *visit, enum tab_state state);
+
+/* Ends the visit without a callback. */
+void visit_close(struct visit *visit, enum tab_state state);
+
 /* Each ends the visit, and calls its `on_end`. */
 void visit_finish(struct visit *visit, enum tab_state state);
 void visit_fail(struct visit *visit, enum tab_state state, const char *failure);
+void visit_fail_unanswered(struct visit *visit);
 
 /* The timeout counts the page's own work and its servers', and not the wait for a turn. */
 int64_t visit_timeout_ms(const struct visit *visit);

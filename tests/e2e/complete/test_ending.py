@@ -86,7 +86,7 @@ def test_a_cut_body_is_flagged_never_conditional_and_fetched_again_under_a_highe
 
     site = serve({"/": page("", "/long"), "/long": long_page, "/late": page()})
     done = crawl(site.url(), "--max-body", "1KB", "--field", "b=b", "-o", "f.csv")
-    assert "1 page was too large" in done.stderr and "raise --max-body" in done.stderr
+    assert "1 page was not read whole" in done.stderr and "raise --max-body" in done.stderr
     assert [row["truncated"] for row in rows(Path("f.csv").read_text())] == ["false", "true"]
     cut = by_target(json_lines(trawl("recrawl", "--dir", "crawl", "-o", "-").stdout))["/long"]
     assert cut["truncated"] and cut["change"] != "unchanged"
@@ -101,7 +101,7 @@ def test_a_cut_body_is_flagged_never_conditional_and_fetched_again_under_a_highe
 def test_a_page_past_the_cap_on_nodes_is_flagged_too(crawl, serve):
     site = serve({"/": answer("<table>" + "<tr><td>1<td>2<td>3" * 200_000 + "</table><b>end</b>")})
     done = crawl(site.url(), "--field", "b=b")
-    assert done.records[0]["truncated"] and "1 page was too large" in done.stderr
+    assert done.records[0]["truncated"] and "1 page was not read whole" in done.stderr
 
 
 def test_markdown_cannot_be_exported_until_it_is_kept(crawl, serve):
