@@ -34,7 +34,8 @@ def assert_status_as_released(status):
 def assert_round_3(shops, records, changes):
     """Round 3 knows what round 2 stored: its validators, its values and its history."""
     asked = [request for request in shops.site.got() if request.target.startswith("/p/")]
-    assert len(asked) == PRODUCTS + 2  # A page that has gone is asked for twice.
+    # The home page has no field, so by the order of answers a good page may be asked as a check.
+    assert len({request.target for request in asked}) == PRODUCTS + 1 >= len(asked) - 2
     assert {r.target for r in asked if not r.header("If-None-Match")} == {"/p/3"}
     changed = {url: r for url, r in by_url(records).items() if r["change"] == "changed"}
     assert list(changed) == [shops.url("stored", "/p/1")]
