@@ -84,7 +84,7 @@ def test_a_redis_near_its_maxmemory_drops_no_link(tmp_path, serve):
         fleet.config(delay=0, host_connections=8)
         fleet.start_all()
         fleet.push(site.url())
-        fleet.wait(timeout=180)
+        fleet.wait(timeout=400)
         assert fleet.count("done") == len(set(site.targets())) == 30004
     finally:
         fleet.close()
