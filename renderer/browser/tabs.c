@@ -8,7 +8,7 @@
 
 enum {
     MOST_FAILED_STARTS = 3,
-    MOST_USES = 200, /* of a tab, whose process grows with each page */
+    MOST_USES = 50, /* of a tab, whose process grows with each page */
     IDLE_MS = 60000
 };
 

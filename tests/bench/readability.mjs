@@ -9,7 +9,16 @@ const {Readability} = require("@mozilla/readability");
 const {parseHTML} = require("linkedom");
 const turndown = new (require("turndown"))();
 
+// Readability throws on a few malformed pages, which then give nothing.
+function read(html) {
+  try {
+    return new Readability(parseHTML(html).document).parse();
+  } catch {
+    return null;
+  }
+}
+
 for (const name of readdirSync(pages)) {
-  const article = new Readability(parseHTML(readFileSync(`${pages}/${name}`, "utf8")).document).parse();
+  const article = read(readFileSync(`${pages}/${name}`, "utf8"));
   console.log(JSON.stringify({name, markdown: article ? turndown.turndown(article.content) : ""}));
 }
