@@ -29,7 +29,7 @@ static bool has_second_term(struct str text, size_t seen)
 {
     for (size_t i = seen ? 0 : 1; i < text.len; i++) {
         bool is_last = i + 1 == text.len;
-        if ((strchr("+-*/=, ", text.ptr[i]) && (seen || !is_last)) ||
+        if ((strchr("+-*/=,", text.ptr[i]) && (seen || !is_last)) ||
             str_starts(str_skip(text, i), MINUS)) {
             return true;
         }
@@ -76,8 +76,9 @@ static bool is_suffix(struct str text, char last)
 static bool is_numerator(const xmlNode *node)
 {
     struct str bar = text_of(node->next);
-    return (str_is(bar, "/") || str_is(bar, "\u2044")) && node->next->next &&
-           node_is(node->next->next, "sub");
+    const xmlNode *below = str_is(bar, "/") || str_is(bar, "\u2044") ? node->next->next : NULL;
+    struct str denominator = text_of(below && node_is(below, "sub") ? below->children : NULL);
+    return denominator.len && ascii_is_digit(denominator.ptr[0]);
 }
 
 struct superscript_marks superscript_mark(const xmlNode *node, char last)

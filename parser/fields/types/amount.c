@@ -129,7 +129,7 @@ static const struct token *cents_after(const struct reading *reading, const stru
 {
     const struct token *mark = last + 1 + token_is_mark(last + 1, POINTS);
     bool is_parted = token_is_mark(mark, "^€") && (mark->first == '^' || !mark[1].follows_space);
-    mark += is_parted && token_is_mark(mark + 1, "^" POINTS);
+    mark += is_parted && token_is_mark(mark + 1, mark->first == '^' ? "(" POINTS : "^" POINTS);
     return reading->is_price && is_parted && has_digits(mark + 1, 2) ? mark + 1 : NULL;
 }
 

@@ -130,6 +130,7 @@ TEST(a_superscript_is_marked_where_it_begins_and_where_it_ends)
                 "2^(n+1), x_(n-1), 2^(n+1), 10^-3");
     assert_text("x<sup>2</sup>y, x<sub>n</sub>, log<sub>2</sub>8, H<sub>2</sub>O",
                 "x^2 y, x_n, log_2 8, H2O");
+    assert_text("19<sup>99 €</sup> $19<sup>99</sup>/<sub>kg</sub>", "19^99 € $19^99/_kg");
     assert_text("3<sup>1</sup>/<sub>2</sub> cups in 1990<sup><a href=#n>2</a></sup>",
                 "3 1/2 cups in 1990[2]");
 }
