@@ -15,6 +15,11 @@ enum {
     FILES_PER_SHARD = 8
 };
 
+const struct flag FETCHER_FLAGS[] = {
+    {"files", 0, "DIR", "where files are saved (files, in a crawl's folder)", true},
+    {0},
+};
+
 /* The part of a fetcher that works on one shard. */
 struct fetcher_shard {
     struct leaser leaser;

@@ -4,5 +4,7 @@
 #include "common/queue/endpoint.h"
 #include "fetcher/http/network.h"
 
+extern const struct flag FETCHER_FLAGS[];
+
 /* Runs until a signal drains it. Returns the exit code. */
 int fetcher_run(const struct endpoint *endpoint, struct network *network);

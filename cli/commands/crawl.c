@@ -5,7 +5,7 @@
 #include "cli/local/crawl_options.h"
 #include "cli/local/crawl_run.h"
 #include "common/io/help.h"
-#include "fetcher/http/network.h"
+#include "fetcher/fetcher.h"
 #include "renderer/renderer.h"
 #include "updater/updater.h"
 
@@ -29,7 +29,7 @@ const struct subcommand COMMAND_CRAWL = {
             "Crawls from the seeds until nothing is left, with a Redis and daemons of its own.\n"
             "All that it knows is kept in one folder, and the same command resumes.",
         .tables = {CRAWL_OPTIONS_FLAGS, SEEDS_FLAGS, USER_SETTINGS_FLAGS, NETWORK_FLAGS,
-                   UPDATER_WARC_FLAGS, RENDERER_FLAGS},
+                   FETCHER_FLAGS, UPDATER_WARC_FLAGS, RENDERER_FLAGS},
         .takes_settings = true,
         .print_more = print_settings,
         .most_operands = SIZE_MAX,

@@ -8,7 +8,7 @@
 #include "common/io/log.h"
 #include "common/io/service.h"
 #include "common/queue/control/round_forecast.h"
-#include "fetcher/http/network.h"
+#include "fetcher/fetcher.h"
 #include "renderer/renderer.h"
 #include "updater/updater.h"
 
@@ -154,7 +154,7 @@ const struct subcommand COMMAND_RECRAWL = {
                    "With --dir\n"
                    "it runs the round as trawl crawl would. On a fleet it returns at once.",
         .tables = {FLAGS, SEEDS_FLAGS, USER_SETTINGS_FLAGS, ENDPOINT_FLAGS, NETWORK_FLAGS,
-                   UPDATER_WARC_FLAGS, RENDERER_FLAGS},
+                   FETCHER_FLAGS, UPDATER_WARC_FLAGS, RENDERER_FLAGS},
         .takes_settings = true,
     },
     run,

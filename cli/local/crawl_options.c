@@ -172,6 +172,7 @@ void crawl_options_clear(struct crawl_options *options)
     json_decref(options->file_origins);
     json_decref(options->edits);
     free(options->warc);
+    free(options->files);
     crawl_dir_clear(&options->dir);
 }
 
@@ -207,22 +208,25 @@ static bool note_seed_hosts(const struct crawl_options *options, struct error *e
     return ok;
 }
 
-/* An archive that the folder has had goes on, until --warc is given empty. */
-static bool remember_warc(struct crawl_options *options, const struct flags *flags,
-                          struct error *err)
+/* Sets `folder` to what the flag names or has last named, until the flag is given empty. */
+static bool remember_folder(const struct crawl_dir *dir, const struct flags *flags,
+                            const char *flag, char **folder, struct error *err)
 {
-    const char *given = flags_get(flags, "warc");
+    const char *given = flags_get(flags, flag);
+    char *note = mem_printf("%s-folder", flag);
     struct buf path = {0};
     if (!given) {
-        crawl_dir_read(&options->dir, "warc-folder", &path);
+        crawl_dir_read(dir, note, &path);
     } else if (*given) {
         char *here = *given == '/' ? NULL : getcwd(NULL, 0);
         buf_printf(&path, "%s%s%s", here ? here : "", here ? "/" : "", given);
         free(here);
     }
-    options->warc = path.len ? buf_take(&path) : NULL;
+    *folder = path.len ? buf_take(&path) : NULL;
+    bool ok = !given || crawl_dir_write(dir, note, str_of(*folder), err);
     buf_clear(&path);
-    return !given || crawl_dir_write(&options->dir, "warc-folder", str_of(options->warc), err);
+    free(note);
+    return ok;
 }
 
 static void mark_link_check(const struct crawl_options *options)
@@ -246,5 +250,9 @@ bool crawl_options_claim(struct crawl_options *options, const struct flags *flag
         crawl_dir_empty(&options->dir);
         mark_link_check(options);
     }
-    return note_seed_hosts(options, err) && remember_warc(options, flags, err);
+    bool ok = note_seed_hosts(options, err) &&
+              remember_folder(&options->dir, flags, "warc", &options->warc, err) &&
+              remember_folder(&options->dir, flags, "files", &options->files, err);
+    options->files = options->files ? options->files : mem_printf("%s/files", options->dir.path);
+    return ok;
 }

@@ -13,7 +13,10 @@ struct crawl_options {
     json_t *edits;        /* to the settings */
     struct crawl_dir dir;
     const char *store;
-    char *warc; /* the archive's folder, or NULL; set when the folder is claimed */
+    /* Set when the folder is claimed. */
+    char *warc;  /* the archive's folder, or NULL */
+    char *files; /* the folder of the saved files */
+
     struct export_request output; /* its path is NULL without -o */
     bool streams;                 /* -o - */
     bool fresh, checks_links;

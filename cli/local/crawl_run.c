@@ -16,6 +16,7 @@ static int supervise(struct crawl *crawl)
         .flags = crawl->flags,
         .store_location = options->store,
         .warc = options->warc,
+        .files = options->files,
         .streamed = options->streams ? crawl->store : NULL,
         .status = &crawl->status,
         .stop_ms = crawl->began_ms + options->max_time_ms,

@@ -11,7 +11,7 @@ struct supervisor_options {
     struct control *control;
     const struct flags *flags; /* those of the daemons are passed on */
     const char *store_location;
-    const char *warc; /* in place of the flag; or NULL */
+    const char *warc, *files; /* in place of the flags; the first may be NULL */
 
     struct store *streamed; /* whose records go to standard output as they come; or NULL */
     struct status *status;  /* kept current */

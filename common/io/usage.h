@@ -20,7 +20,7 @@ extern const struct flag FLAGS_OF_LOG[];
 struct usage {
     const char *synopsis; /* such as "trawl push [URL...]" */
     const char *summary;
-    const struct flag *tables[7];
+    const struct flag *tables[8];
     bool takes_settings;      /* crawl settings are flags too */
     void (*print_more)(void); /* ends the help; may be NULL */
     size_t least_operands, most_operands;

@@ -78,7 +78,8 @@ static bool is_unselected(const struct link *link)
 static bool is_download(const struct link *link, const struct settings *settings)
 {
     return !settings->assets && !(link->traits & LINK_IS_SITEMAP) &&
-           media_is_obvious_download(url_path(&link->url));
+           media_is_obvious_download(url_path(&link->url)) &&
+           !scope_downloads(settings, &link->url);
 }
 
 static bool is_nofollow(const struct job *job, const struct link *link,

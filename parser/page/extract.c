@@ -127,8 +127,8 @@ bool extract_from_html(struct page *page, struct stage_job *stage_job, struct st
     return selects;
 }
 
-bool extract_from_json(struct page *page, struct stage_job *stage_job)
+bool extract_from_other(struct page *page, struct stage_job *stage_job)
 {
-    return has_fields(page, stage_job, true) &&
+    return page->body.kind == MEDIA_JSON && has_fields(page, stage_job, true) &&
            extract_fields(page, stage_job, NULL, body_text(&page->body));
 }

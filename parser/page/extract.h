@@ -7,4 +7,4 @@
 /* Each returns whether `follow` selectors chose the page's links, which page->extracted then has.
  */
 bool extract_from_html(struct page *page, struct stage_job *stage_job, struct str html);
-bool extract_from_json(struct page *page, struct stage_job *stage_job);
+bool extract_from_other(struct page *page, struct stage_job *stage_job);

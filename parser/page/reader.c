@@ -125,8 +125,8 @@ static void read_good_answer(struct page *page, struct stage_job *stage_job, str
     struct head_links head_links = head_links_find(head, agent_token_of(page, stage_job));
     page->is_noindex = head_links.is_noindex || (is_html && page->scanner.noindex);
     unsigned traits = is_html && page->scanner.nofollow ? LINK_IS_NOFOLLOW : head_links.traits;
-    bool selects = is_html ? read_html(page, stage_job, traits)
-                           : page->body.kind == MEDIA_JSON && extract_from_json(page, stage_job);
+    bool selects =
+        is_html ? read_html(page, stage_job, traits) : extract_from_other(page, stage_job);
     if (selects) {
         add_selected_links(page);
     }
@@ -164,7 +164,9 @@ static bool read_sitemap(struct page *page, struct stage_job *stage_job)
 static bool open_body(struct page *page, struct stage_job *stage_job, const struct capture *capture,
                       bool is_good)
 {
-    int64_t limit = settings_for_url(page->settings, &stage_job->job.url)->max_body;
+    int64_t limit = capture->is_file
+                        ? (int64_t)capture->body.len
+                        : settings_for_url(page->settings, &stage_job->job.url)->max_body;
     body_open(&page->body, capture, limit);
     if (page->body.result == CODING_TRUNCATED && job_may_be_sitemap(&stage_job->job)) {
         body_open(&page->body, capture, MEDIA_SNIFF_BYTES);
@@ -189,7 +191,9 @@ static void read_capture(struct page *page, struct stage_job *stage_job,
     stage_job->is_sitemap = is_sitemap;
     read_location(page, stage_job, capture->head);
     read_content_type(page, record);
-    record_set_int(record, RECORD_BYTES, (int64_t)page->body.bytes.len);
+    if (!capture->is_file) {
+        record_set_int(record, RECORD_BYTES, (int64_t)page->body.bytes.len);
+    }
     if (page->body.result == CODING_TRUNCATED ||
         (capture->is_dom && stage_job->rendering.is_partial)) {
         record_set_bool(record, RECORD_TRUNCATED, true);

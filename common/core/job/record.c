@@ -31,6 +31,8 @@ static const struct {
     [RECORD_CHANGED_AT] = {"changed_at", RECORD_TYPE_TEXT},
     [RECORD_DUPLICATE_OF] = {"duplicate_of", RECORD_TYPE_TEXT},
     [RECORD_RENDERED] = {"rendered", RECORD_TYPE_BOOL},
+    [RECORD_FILE] = {"file", RECORD_TYPE_TEXT},
+    [RECORD_SHA256] = {"sha256", RECORD_TYPE_TEXT},
     [RECORD_LINKS] = {"links", RECORD_TYPE_JSON},
     [RECORD_HEADERS] = {"headers", RECORD_TYPE_JSON},
     [RECORD_BODY] = {"body", RECORD_TYPE_TEXT},

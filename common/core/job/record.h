@@ -31,6 +31,8 @@ enum record_key {
     RECORD_CHANGED_AT,
     RECORD_DUPLICATE_OF,
     RECORD_RENDERED,
+    RECORD_FILE,
+    RECORD_SHA256,
     /* The extra keys, which a record shows only if they were asked for. */
     RECORD_LINKS,
     RECORD_HEADERS,

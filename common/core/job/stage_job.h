@@ -51,6 +51,7 @@ struct capture {
     struct str dom;  /* in UTF-8; empty unless the page was rendered */
     struct str body; /* the DOM if the record is `rendered`, and else the sent body */
     bool is_dom;
+    bool is_file; /* `body` is that of a saved file, and is empty unless the parser has read it */
 };
 
 void stage_job_init(struct stage_job *stage_job);

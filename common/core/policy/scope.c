@@ -39,6 +39,11 @@ bool scope_excludes(const struct settings *settings, const struct url *url)
     return settings_patterns_match(&settings->excluded, url_href(url));
 }
 
+bool scope_downloads(const struct settings *settings, const struct url *url)
+{
+    return settings_patterns_match(&settings->downloaded, url_href(url));
+}
+
 bool scope_logs_out(const struct settings *settings, const struct url *url)
 {
     return (settings->login || settings->cookies_file) && login_is_ended_by(url);

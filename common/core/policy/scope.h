@@ -13,6 +13,9 @@ bool scope_contains(const struct settings *settings, const struct url *root, con
 
 bool scope_excludes(const struct settings *settings, const struct url *url);
 
+/* Whether `url` matches the setting `download`. */
+bool scope_downloads(const struct settings *settings, const struct url *url);
+
 /* Whether a request for `url` would end the login or the imported cookies of the crawl. */
 bool scope_logs_out(const struct settings *settings, const struct url *url);
 

@@ -57,13 +57,15 @@ struct settings {
     const json_t *content, *content_exclude;
     int64_t render, render_scroll;
     const char *render_wait, *render_click;
+    const json_t *download;
+    int64_t max_file, check_fragments;
 
     int64_t round;           /* the round under way, or else the last one */
     bool has_credentials;    /* for any host */
     int64_t settings_digest; /* a digest of the settings that decide what a record holds */
     uint64_t render_digest;  /* its part for rendering */
     bool delay_is_set;       /* by the operator, not by default */
-    struct settings_patterns included, excluded; /* `include` and `exclude`, compiled */
+    struct settings_patterns included, excluded, downloaded; /* the patterns, compiled */
 
     json_t *document;
     json_t *host_index; /* maps a key of the document to its index in `hosts` */

@@ -155,7 +155,8 @@ struct settings *settings_new(json_t *document, struct error *err)
     settings->host_index = json_object();
     bool valid = apply(settings, json_object_get(document, ""), true, err) &&
                  settings_patterns_compile(&settings->included, settings->include, err) &&
-                 settings_patterns_compile(&settings->excluded, settings->exclude, err);
+                 settings_patterns_compile(&settings->excluded, settings->exclude, err) &&
+                 settings_patterns_compile(&settings->downloaded, settings->download, err);
     if (settings->check_links) {
         settings->assets = true;
         settings->keep |= RECORD_BIT(RECORD_LINKS);
@@ -181,6 +182,7 @@ void settings_release(struct settings *settings)
     if (settings && --settings->references == 0) {
         settings_patterns_clear(&settings->included);
         settings_patterns_clear(&settings->excluded);
+        settings_patterns_clear(&settings->downloaded);
         json_decref(settings->document);
         json_decref(settings->host_index);
         free(settings->hosts);

@@ -47,7 +47,7 @@ def test_a_record_has_exactly_the_documented_keys(crawl, serve):
     (at,) = {lamp.pop(key) for key in ("fetched_at", "first_seen_at", "changed_at")}
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", at)
     assert 100 <= lamp.pop("elapsed_ms") <= 1000 * (time.monotonic() - began)
-    assert lamp.pop("duplicate_of") is None and lamp.pop("rendered") is None
+    assert [lamp.pop(key) for key in ("duplicate_of", "rendered", "file", "sha256")] == [None] * 4
     assert lamp == {
         "url": site.url("/lamp"), "method": "GET", "outcome": "fetched", "status": 200,
         "title": "Lamp", "content_type": "text/html", "bytes": 19, "truncated": False,

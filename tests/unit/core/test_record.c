@@ -20,7 +20,8 @@ TEST(an_empty_record_shows_the_standard_keys_as_null)
                    "\"round\":null,\"depth\":null,\"parent\":null,\"fetched_at\":null,"
                    "\"elapsed_ms\":null,\"attempts\":null,\"error\":null,\"error_detail\":null,"
                    "\"id\":null,\"meta\":null,\"change\":null,\"first_seen_at\":null,"
-                   "\"changed_at\":null,\"duplicate_of\":null,\"rendered\":null}");
+                   "\"changed_at\":null,\"duplicate_of\":null,\"rendered\":null,\"file\":null,"
+                   "\"sha256\":null}");
     expect_written(record_write_sparse, &(struct record){0}, "{}");
 }
 

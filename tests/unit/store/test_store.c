@@ -301,7 +301,7 @@ STORE_TEST(schema_2_has_these_columns)
         "seq row_key kept host id_json refresh_state differences lastmods body_digest text_digest "
         "url method outcome status title content_type bytes "
         "truncated location round depth parent fetched_at elapsed_ms attempts error error_detail "
-        "id meta change first_seen_at changed_at duplicate_of rendered "
+        "id meta change first_seen_at changed_at duplicate_of rendered file sha256 "
         "links headers body body_base64 timeline metadata text markdown fields items previous ");
     assert_string_equal(fixture_sql(f, "PRAGMA user_version"), "2 ");
     assert_string_equal(fixture_sql(f, "PRAGMA journal_mode"), "wal ");
