@@ -22,6 +22,8 @@ static const struct {
     [ROW_LASTMODS] = {"lastmods", ROW_TYPE_JSON},
     [ROW_BODY_DIGEST] = {"body_digest", ROW_TYPE_INT},
     [ROW_TEXT_DIGEST] = {"text_digest", ROW_TYPE_INT},
+    [ROW_UNINDEXED] = {"unindexed", ROW_TYPE_TEXT},
+    [ROW_LINK_NOTES] = {"link_notes", ROW_TYPE_ZSTD},
 };
 
 static enum record_key key_of(size_t column)

@@ -13,11 +13,13 @@ enum row_column {
     ROW_KEPT,          /* record.kept, counted from the first extra key */
     ROW_HOST,          /* of the URL */
     ROW_ID_JSON,       /* the id as it was given; the column `id` has a string without its quotes */
-    ROW_REFRESH_STATE, /* these five are the record's private cells, in their order */
+    ROW_REFRESH_STATE, /* these seven are the record's private cells, in their order */
     ROW_DIFFERENCES,
     ROW_LASTMODS,
     ROW_BODY_DIGEST,
     ROW_TEXT_DIGEST,
+    ROW_UNINDEXED,
+    ROW_LINK_NOTES,
     ROW_FIRST_RECORD_KEY,
     ROW_COLUMN_COUNT = ROW_FIRST_RECORD_KEY + RECORD_KEY_COUNT,
 };

@@ -49,6 +49,8 @@ static const struct {
     [RECORD_LASTMODS] = {"lastmods", RECORD_TYPE_JSON},
     [RECORD_BODY_DIGEST] = {"body_digest", RECORD_TYPE_INT},
     [RECORD_TEXT_DIGEST] = {"text_digest", RECORD_TYPE_INT},
+    [RECORD_UNINDEXED] = {"unindexed", RECORD_TYPE_TEXT},
+    [RECORD_LINK_NOTES] = {"link_notes", RECORD_TYPE_JSON},
 };
 
 int64_t record_kept_bits(int64_t stored)

@@ -52,6 +52,8 @@ enum record_key {
     RECORD_LASTMODS,    /* a sitemap's {url: time} */
     RECORD_BODY_DIGEST, /* these two find duplicates; see parser/duplicates/digests.h */
     RECORD_TEXT_DIGEST,
+    RECORD_UNINDEXED,  /* why search engines are to pass the page over: noindex or canonical */
+    RECORD_LINK_NOTES, /* for the link checker; see parser/page/link_notes.h */
     RECORD_CELL_COUNT,
     RECORD_FIRST_EXTRA = RECORD_LINKS,
 };

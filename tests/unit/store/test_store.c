@@ -299,6 +299,7 @@ STORE_TEST(schema_2_has_these_columns)
     assert_string_equal(
         fixture_sql(f, "SELECT name FROM pragma_table_info('pages')"),
         "seq row_key kept host id_json refresh_state differences lastmods body_digest text_digest "
+        "unindexed link_notes "
         "url method outcome status title content_type bytes "
         "truncated location round depth parent fetched_at elapsed_ms attempts error error_detail "
         "id meta change first_seen_at changed_at duplicate_of rendered file sha256 "
