@@ -92,3 +92,14 @@ enum foreign_language foreign_track(struct foreign *foreign, const struct html_t
     }
     return language;
 }
+
+struct str foreign_text(struct str rest)
+{
+    size_t len = str_find(rest, '<');
+    struct str markup = str_skip(rest, len);
+    if (str_starts(markup, "<![CDATA[")) {
+        const char *close = memmem(markup.ptr, markup.len, "]]>", 3);
+        len = close ? (size_t)(close - rest.ptr) : rest.len;
+    }
+    return str_head(rest, len);
+}

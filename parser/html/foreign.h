@@ -29,3 +29,7 @@ static inline enum foreign_language foreign_language(const struct foreign *forei
 /* Takes note of a tag and returns its language. While the depth is 0, only the start tags of svg
  * and math need be shown. */
 enum foreign_language foreign_track(struct foreign *foreign, const struct html_tag *tag);
+
+/* The text at the start of `rest` inside svg or math, as it is written: up to the next tag, or to
+ * the end of the CDATA section that it opens with. */
+struct str foreign_text(struct str rest);

@@ -6,6 +6,7 @@
 #include "parser/html/entity.h"
 #include "parser/html/foreign.h"
 #include "parser/html/relation.h"
+#include "parser/html/style.h"
 
 enum {
     BYTES_PER_LINK = 512, /* a first guess, to size the set */
@@ -30,10 +31,15 @@ static struct str attribute(struct reading *reading, struct str name)
     return raw.len ? entity_decode(raw, ENTITY_IN_ATTRIBUTE, &reading->scanner->decoded) : raw;
 }
 
-/* Makes a slice of what attribute() returned last as long as the scan. */
+static bool lies_in(struct str value, const struct buf *buf)
+{
+    return (uintptr_t)value.ptr - (uintptr_t)buf->ptr < buf->capacity;
+}
+
+/* Makes a slice of a decoded value last as long as the scan. */
 static struct str keep(struct scanner *scanner, struct str value)
 {
-    if ((uintptr_t)value.ptr - (uintptr_t)scanner->decoded.ptr >= scanner->decoded.capacity) {
+    if (!lies_in(value, &scanner->decoded) && !lies_in(value, &scanner->unescaped)) {
         return value;
     }
     scanner->copies = mem_grow(scanner->copies, &scanner->copy_capacity, scanner->copy_count,
@@ -42,40 +48,56 @@ static struct str keep(struct scanner *scanner, struct str value)
     return value;
 }
 
-static void add_link(struct scanner *scanner, struct str href, enum link_kind kind, bool nofollow)
+static void add_link(struct scanner *scanner, struct scanner_link link)
 {
-    href = str_trim(href);
+    struct str href = str_trim(link.href);
     size_t key_len =
         scanner->keeps_routes && url_route_in(href).ptr ? href.len : str_find(href, '#');
     struct href_place place = href_set_find(&scanner->hrefs, str_head(href, key_len));
     if (place.number < scanner->count) {
         struct scanner_link *first = &scanner->links[place.number];
-        first->kind = kind == LINK_PAGE ? kind : first->kind;
-        first->nofollow &= nofollow;
+        first->kind = link.kind == LINK_PAGE ? link.kind : first->kind;
+        first->nofollow &= link.nofollow;
+        first->is_embedded |= link.is_embedded;
+        first->is_framed |= link.is_framed;
     } else if (scanner->count == SCANNER_MAX_LINKS) {
         scanner->dropped++;
     } else {
-        href = keep(scanner, href);
-        href_set_add(&scanner->hrefs, place, str_head(href, key_len));
+        link.href = keep(scanner, href);
+        href_set_add(&scanner->hrefs, place, str_head(link.href, key_len));
         scanner->links = mem_grow(scanner->links, &scanner->link_capacity, scanner->count,
                                   sizeof *scanner->links);
-        scanner->links[scanner->count++] = (struct scanner_link){href, kind, nofollow};
+        scanner->links[scanner->count++] = link;
     }
 }
 
 /* An empty href links to the page itself, but an empty source loads nothing. */
-static void add_source(struct scanner *scanner, struct str url, enum link_kind kind)
+static void add_source(struct scanner *scanner, struct scanner_link link)
 {
-    url = str_trim(url);
+    struct str url = str_trim(link.href);
     if (url.len && !str_starts_nocase(url, "data:")) {
-        add_link(scanner, url, kind, false);
+        add_link(scanner, link);
+    }
+}
+
+static void add_embedded(struct scanner *scanner, struct str url)
+{
+    add_source(scanner,
+               (struct scanner_link){.href = url, .kind = LINK_ASSET, .is_embedded = true});
+}
+
+static void add_style(struct scanner *scanner, struct str css)
+{
+    struct style_reader reader = {.rest = css};
+    for (struct str url; (url = style_next_url(&reader)).ptr;) {
+        add_embedded(scanner, style_unescape(url, &scanner->unescaped));
     }
 }
 
 static void add_asset(struct reading *reading, struct str name)
 {
     if (reading->assets) {
-        add_source(reading->scanner, attribute(reading, name), LINK_ASSET);
+        add_embedded(reading->scanner, attribute(reading, name));
     }
 }
 
@@ -83,7 +105,7 @@ static void add_srcset(struct reading *reading, struct str name)
 {
     struct str rest = attribute(reading, name);
     for (struct str url; (url = directive_cut_srcset(&rest)).ptr;) {
-        add_source(reading->scanner, url, LINK_ASSET);
+        add_embedded(reading->scanner, url);
     }
 }
 
@@ -93,7 +115,7 @@ static void add_anchor(struct reading *reading, struct str name)
     bool nofollow = rel.len && directive_has_word(rel, "nofollow");
     struct str href = attribute(reading, name);
     if (href.ptr) {
-        add_link(reading->scanner, href, LINK_PAGE, nofollow);
+        add_link(reading->scanner, (struct scanner_link){.href = href, .nofollow = nofollow});
     }
 }
 
@@ -104,12 +126,20 @@ static void on_anchor(struct reading *reading)
 
 static void on_frame(struct reading *reading)
 {
-    add_source(reading->scanner, attribute(reading, STR("src")), LINK_PAGE);
+    add_source(reading->scanner, (struct scanner_link){.href = attribute(reading, STR("src")), .is_framed = true});
 }
 
 static void on_raw_text(struct reading *reading)
 {
     html_tag_cut_text(&reading->rest, reading->tag.name);
+}
+
+static void on_style(struct reading *reading)
+{
+    struct str css = html_tag_cut_text(&reading->rest, reading->tag.name);
+    if (reading->assets) {
+        add_style(reading->scanner, css);
+    }
 }
 
 static void on_iframe(struct reading *reading)
@@ -160,7 +190,7 @@ static void add_refresh(struct reading *reading)
     if (!directive_read_refresh(attribute(reading, STR("content")), &refresh)) {
         return;
     }
-    add_source(scanner, refresh.url, LINK_PAGE);
+    add_source(scanner, (struct scanner_link){.href = refresh.url});
     if (!scanner->has_refresh) {
         scanner->has_refresh = true;
         scanner->refresh = (struct directive_refresh){refresh.delay_s, keep(scanner, refresh.url)};
@@ -220,10 +250,13 @@ static void on_foreign_root(struct reading *reading)
     }
 }
 
+/* Scripts that load images late take them from the data attributes. */
 static void on_image(struct reading *reading)
 {
     add_asset(reading, STR("src"));
     add_srcset(reading, STR("srcset"));
+    add_asset(reading, STR("data-src"));
+    add_srcset(reading, STR("data-srcset"));
 }
 
 static void on_media(struct reading *reading)
@@ -260,7 +293,7 @@ static void on_link(struct reading *reading)
                                              html_tag_get(tag, STR("type")))) {
         struct str href = str_trim(attribute(reading, STR("href")));
         if (href.len) {
-            add_link(reading->scanner, href, LINK_PAGE, relations & RELATION_NOFOLLOW);
+            add_link(reading->scanner, (struct scanner_link){.href = href, .nofollow = relations & RELATION_NOFOLLOW});
         }
     }
 }
@@ -280,7 +313,7 @@ static const struct element {
     {NAME("frame"), on_frame, false},       {NAME("iframe"), on_iframe, false},
     {NAME("base"), on_base, false},         {NAME("meta"), on_meta, false},
     {NAME("title"), on_title, false},       {NAME("script"), on_script, false},
-    {NAME("style"), on_raw_text, false},    {NAME("textarea"), on_raw_text, false},
+    {NAME("style"), on_style, false},    {NAME("textarea"), on_raw_text, false},
     {NAME("xmp"), on_raw_text, false},      {NAME("noembed"), on_raw_text, false},
     {NAME("noframes"), on_raw_text, false}, {NAME("plaintext"), on_plaintext, false},
     {NAME("svg"), on_foreign_root, false},  {NAME("math"), on_foreign_root, false},
@@ -317,8 +350,31 @@ static void read_svg_element(struct reading *reading)
     if (html_tag_name_is(name, STR("a"))) {
         add_anchor(reading, href);
     } else if (html_tag_name_is(name, STR("image")) || html_tag_name_is(name, STR("script")) ||
-               (html_tag_name_is(name, STR("use")) && !str_starts(attribute(reading, href), "#"))) {
+               ((html_tag_name_is(name, STR("use")) || html_tag_name_is(name, STR("feimage"))) &&
+                !str_starts(attribute(reading, href), "#"))) {
         add_asset(reading, href);
+    } else if (reading->assets && html_tag_name_is(name, STR("style"))) {
+        add_style(reading->scanner, foreign_text(reading->rest));
+    }
+}
+
+static bool has_background(struct str element)
+{
+    static const char *const NAMES[] = {"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (str_is_nocase(element, NAMES[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void read_presentation(struct reading *reading)
+{
+    add_style(reading->scanner, attribute(reading, STR("style")));
+    if (html_tag_get(&reading->tag, STR("background")).len &&
+        has_background(reading->tag.name)) {
+        add_asset(reading, STR("background"));
     }
 }
 
@@ -333,6 +389,9 @@ static void read_tag(struct reading *reading)
         foreign->depth ? foreign_track(foreign, &reading->tag) : FOREIGN_HTML;
     if (reading->tag.is_end) {
         return;
+    }
+    if (reading->assets && reading->tag.count) {
+        read_presentation(reading);
     }
     if (language == FOREIGN_HTML) {
         read_html_element(reading);
@@ -355,6 +414,13 @@ static void read_wanted_tags(struct reading *reading)
     }
 }
 
+static void read_every_tag(struct reading *reading)
+{
+    while (reading->rest.len) {
+        read_tag(reading);
+    }
+}
+
 static void make_skippers(struct scanner *scanner)
 {
     for (unsigned i = 0; i < COUNT_OF(elements); i++) {
@@ -374,6 +440,7 @@ static void forget_page(struct scanner *scanner)
     if (scanner->decoded.capacity > KEPT_BYTES) {
         buf_clear(&scanner->decoded);
     }
+    buf_clear(&scanner->unescaped);
     scanner->title = scanner->base = STR_NONE;
     scanner->refresh = (struct directive_refresh){0};
     scanner->canonical = STR_NONE;
@@ -403,16 +470,18 @@ static struct reading start_reading(struct scanner *scanner, struct str html, bo
 void scanner_read(struct scanner *scanner, struct str html, bool assets, struct str agent_token)
 {
     struct reading reading = start_reading(scanner, html, assets, agent_token);
-    read_wanted_tags(&reading);
+    if (assets) { /* Any tag may have a style attribute. */
+        read_every_tag(&reading);
+    } else {
+        read_wanted_tags(&reading);
+    }
 }
 
 void scanner_read_every_tag(struct scanner *scanner, struct str html, bool assets,
                             struct str agent_token)
 {
     struct reading reading = start_reading(scanner, html, assets, agent_token);
-    while (reading.rest.len) {
-        read_tag(&reading);
-    }
+    read_every_tag(&reading);
 }
 
 void scanner_clear(struct scanner *scanner)

@@ -22,6 +22,8 @@ struct scanner_link {
     struct str href; /* references decoded and blanks trimmed, but not resolved */
     enum link_kind kind;
     bool nofollow;
+    bool is_embedded; /* it is an asset, whether or not the page links to it too */
+    bool is_framed;   /* a frame shows it */
 };
 
 /* Zeroed, it is ready, and it can be used again and again. Its slices point into the page or into
@@ -49,14 +51,15 @@ struct scanner {
     struct href_set hrefs;
     struct tag_skipper skippers[2]; /* without and with assets */
     bool has_skippers;
-    struct buf decoded;
+    struct buf decoded, unescaped;
     struct buf title_text;
     char **copies; /* of the values that decoding changed */
     size_t copy_count;
     size_t copy_capacity;
 };
 
-/* `html` is in UTF-8. Assets are reported only if `assets`, and never those in data: URLs. */
+/* `html` is in UTF-8. Assets are reported only if `assets`, and never those in data: URLs. Those
+ * that the page's own CSS loads are among them. */
 void scanner_read(struct scanner *scanner, struct str html, bool assets, struct str agent_token);
 
 /* The same by reading every tag: the slow reference that scanner_read() is tested against. */

@@ -109,11 +109,23 @@ static const char *bar_of(const struct follower *follower, const struct job *job
     return follower->is_sitemap && scope_is_cap(str_of(filter)) ? NULL : filter;
 }
 
+/* What a page needs is fetched wherever it lies, and is barred where it would not pass as a link.
+ * A frame's page is not, since a reader sees it and so it has needs of its own. */
+static const char *judge_need(struct link *link, const struct settings *settings, const char *bar)
+{
+    bool has_needs = link->traits & LINK_IS_FRAMED && !settings->check_links;
+    link->traits |= bar && !has_needs ? LINK_IS_BARRED : 0U;
+    return scope_filter_asset(settings, &link->url);
+}
+
 /* Why the link is not to be requested, or NULL. It may mark the link as barred. */
 static const char *judge(const struct follower *follower, const struct job *job, struct link *link,
                          const struct settings *settings)
 {
     const char *bar = bar_of(follower, job, link, settings);
+    if (link->traits & LINK_IS_NEEDED) {
+        return judge_need(link, settings, bar);
+    }
     if (settings->check_links) {
         bool is_trap = scope_is_cap(str_of(bar)) || str_is(str_of(bar), "logout");
         link->traits |= bar ? LINK_IS_BARRED : 0U;
@@ -132,6 +144,9 @@ static const char *put_off_as(const struct follower *follower, const struct job 
                               const struct link *link, const struct settings *settings,
                               const char *reason)
 {
+    if (link->traits & LINK_IS_NEEDED) {
+        return strcmp(reason, "logout") == 0 ? NULL : reason;
+    }
     if (strcmp(reason, "scope") == 0 || strcmp(reason, "logout") == 0 || is_unselected(link) ||
         is_download(link, settings) || !is_in_scope(follower, job, link, settings)) {
         return NULL;
@@ -283,19 +298,51 @@ static size_t sift(struct follower *follower, const struct job *job, struct link
     return kept;
 }
 
-/* Leaves only the link to the next page, which is followed whatever `follow` says. */
-static void keep_next_page(struct links *links)
+/* Leaves only the links that have one of `traits`. */
+static void keep_only(struct links *links, unsigned traits)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < links->count && !kept; i++) {
-        if (links->items[i].traits & LINK_IS_NEXT) {
-            struct link first = links->items[0];
+    for (size_t i = 0; i < links->count; i++) {
+        if (links->items[i].traits & traits) {
+            struct link first = links->items[kept];
             links->items[kept++] = links->items[i];
             links->items[i] = first;
         }
     }
     links->count = kept;
     links->dropped = 0;
+}
+
+static bool is_too_deep(const struct job *job, const struct settings *settings)
+{
+    return settings->max_depth != SETTING_NONE && job->depth > settings->max_depth;
+}
+
+/* Whether the page, which is no leaf, can have been fetched only because a frame shows it. */
+static bool is_only_framed(const struct follower *follower, const struct job *job,
+                           const struct settings *settings)
+{
+    return settings->assets && job->parent && !follower->is_sitemap &&
+           !scope_contains(settings, &follower->root, &job->url);
+}
+
+/* Drops the links that this job may not lead to. A style sheet's needs are those of its page, so
+ * they are fetched even where it is a leaf. A rule's next page is, whatever `follow` says. */
+static void keep_allowed(const struct follower *follower, const struct job *job, struct page *page)
+{
+    if (job->flags & JOB_LEAF) {
+        bool is_page = page->body.kind == MEDIA_HTML || !wants_links(job, page->settings);
+        keep_only(&page->links, is_page ? 0 : LINK_IS_EMBEDDED);
+    } else if (!wants_links(job, page->settings)) {
+        keep_only(&page->links, LINK_IS_NEXT);
+    } else if (is_only_framed(follower, job, page->settings)) {
+        keep_only(&page->links, LINK_IS_EMBEDDED);
+    } else if (is_too_deep(job, page->settings)) {
+        /* Its links are put off like any others, and so are the frames within a frame. */
+        for (size_t i = 0; i < page->links.count; i++) {
+            page->links.items[i].traits &= ~(unsigned)LINK_IS_FRAMED;
+        }
+    }
 }
 
 static bool may_be_capped(const struct job *job, const struct page *page, size_t count)
@@ -312,22 +359,23 @@ static void follow_links(struct follower *follower, struct stage_batch *batch,
                          struct stage_job *stage_job, struct page *page)
 {
     const struct job *job = &stage_job->job;
-    if (!wants_links(job, batch->settings)) {
-        keep_next_page(&page->links);
-    }
-    if ((!page->links.count && !job->kind) || job->flags & (JOB_LEAF | JOB_LOGIN) ||
+    if ((!page->links.count && !job->kind) || job->flags & JOB_LOGIN ||
         (job->spec.reply_to && !wants_links(job, batch->settings))) {
         return;
     }
-    bool is_fruitful = false;
     url_parse(&follower->root, str_of(job->root), NULL);
+    follower->is_sitemap = stage_job->is_sitemap;
+    keep_allowed(follower, job, page);
+    if (!page->links.count && (!job->kind || job->flags & JOB_LEAF)) {
+        return;
+    }
+    bool is_fruitful = false;
     if (follower->hop) {
         url_parse(&follower->hop_root, str_of(follower->hop->root), NULL);
     }
     skip(follower, "too_many_links", page->links.dropped);
     job_init(&follower->link);
     follower->link.parent = job->url.text.ptr;
-    follower->is_sitemap = stage_job->is_sitemap;
     size_t count = sift(follower, job, &page->links, batch->settings, &is_fruitful);
     study_page(&follower->study, batch, stage_job, page, count, may_be_capped(job, page, count));
     for (size_t i = 0; i < count; i++) {

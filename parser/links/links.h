@@ -5,13 +5,16 @@
 #include "parser/links/href_set.h"
 
 enum link_trait {
-    LINK_IS_ASSET = 1,
+    LINK_IS_ASSET = 1, /* and nothing else */
     LINK_IS_NOFOLLOW = 2,
     LINK_IS_SITEMAP = 4,
     LINK_IS_UNSELECTED = 8, /* the page has `follow` selectors, and none of them chose it */
     LINK_IS_VOUCHED = 16,   /* robots.txt names it */
     LINK_IS_BARRED = 32,    /* it is to be checked, and its own links left alone */
     LINK_IS_NEXT = 64,      /* a rule's `next` has made it */
+    LINK_IS_EMBEDDED = 128, /* it is an asset, whether or not the page links to it too */
+    LINK_IS_FRAMED = 256,   /* a frame shows it, and the crawl fetches what pages need */
+    LINK_IS_NEEDED = LINK_IS_EMBEDDED | LINK_IS_FRAMED,
 };
 
 struct link {

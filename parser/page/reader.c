@@ -7,6 +7,7 @@
 #include "common/core/http/header.h"
 #include "common/core/policy/render_mode.h"
 #include "common/core/policy/scope.h"
+#include "parser/page/assets.h"
 #include "parser/page/extract.h"
 #include "parser/page/forward.h"
 #include "parser/page/head_links.h"
@@ -68,9 +69,12 @@ static void add_scanned_links(struct page *page, unsigned traits)
 {
     for (size_t i = 0; i < page->scanner.count; i++) {
         const struct scanner_link *link = &page->scanner.links[i];
-        links_add(&page->links, link->href,
-                  traits | (link->kind == LINK_ASSET ? LINK_IS_ASSET : 0U) |
-                      (link->nofollow ? LINK_IS_NOFOLLOW : 0U));
+        unsigned needs = link->is_embedded || link->is_framed ? assets_traits_of(page, link) : 0;
+        if (link->kind == LINK_PAGE || needs) {
+            links_add(&page->links, link->href,
+                      traits | needs | (link->kind == LINK_ASSET ? LINK_IS_ASSET : 0U) |
+                          (link->nofollow ? LINK_IS_NOFOLLOW : 0U));
+        }
     }
     page->links.dropped += page->scanner.dropped;
 }
@@ -129,6 +133,9 @@ static void read_good_answer(struct page *page, struct stage_job *stage_job, str
         is_html ? read_html(page, stage_job, traits) : extract_from_other(page, stage_job);
     if (selects) {
         add_selected_links(page);
+    }
+    if (assets_are_wanted(page->settings)) {
+        assets_add_of_style_sheet(page, &stage_job->job.url);
     }
     add_next_page(page, stage_job);
     read_forward(page, stage_job, head_links.rest, is_html);
@@ -207,7 +214,7 @@ static void read_capture(struct page *page, struct stage_job *stage_job,
     bool is_html = page->body.kind == MEDIA_HTML && !is_sitemap;
     if (is_html) {
         page->scanner.keeps_routes = page->links.routed != NULL;
-        scanner_read(&page->scanner, body_text(&page->body), page->settings->assets,
+        scanner_read(&page->scanner, body_text(&page->body), assets_are_wanted(page->settings),
                      agent_token_of(page, stage_job));
         record_set(record, RECORD_TITLE, page->scanner.title);
     }

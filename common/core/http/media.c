@@ -240,6 +240,13 @@ enum media_kind media_classify(struct str content_type, struct str body)
     return binary ? MEDIA_BINARY : kind;
 }
 
+bool media_is_style_sheet(struct str content_type, struct str url_path)
+{
+    struct str essence = media_essence(content_type);
+    return str_is_nocase(essence, "text/css") ||
+           (str_ends(url_path, ".css") && kind_by_type(essence) != MEDIA_HTML);
+}
+
 static int compare_extensions(const void *a, const void *b)
 {
     return strcmp(a, b);

@@ -25,6 +25,10 @@ struct str media_parameter(struct str content_type, const char *name);
 /* `content_type` may be absent. `body` has had its Content-Encoding undone. */
 enum media_kind media_classify(struct str content_type, struct str body);
 
+/* Whether a browser may take the answer for CSS. A page in quirks mode takes any type for that, so
+ * the name counts unless the type is HTML, as an error page's would be. */
+bool media_is_style_sheet(struct str content_type, struct str url_path);
+
 /* Whether `body` starts with the magic bytes of a well-known binary format other than gzip. */
 bool media_has_signature(struct str body);
 

@@ -79,7 +79,8 @@ static bool repeats_a_segment(struct str path, size_t most)
     return repeats;
 }
 
-const char *scope_filter(const struct settings *settings, const struct url *url)
+static const char *filter_url(const struct settings *settings, const struct url *url,
+                              const struct settings_patterns *included)
 {
     if (scope_excludes(settings, url)) {
         return "exclude";
@@ -87,7 +88,7 @@ const char *scope_filter(const struct settings *settings, const struct url *url)
     if (scope_logs_out(settings, url)) {
         return "logout";
     }
-    if (settings->included.count && !settings_patterns_match(&settings->included, url_href(url))) {
+    if (included->count && !settings_patterns_match(included, url_href(url))) {
         return "include";
     }
     if ((int64_t)url_href(url).len > settings->max_url_length) {
@@ -95,6 +96,21 @@ const char *scope_filter(const struct settings *settings, const struct url *url)
     }
     return repeats_a_segment(url_path(url), (size_t)settings->max_segment_repeats) ? "repeats"
                                                                                    : NULL;
+}
+
+const char *scope_filter(const struct settings *settings, const struct url *url)
+{
+    return filter_url(settings, url, &settings->included);
+}
+
+const char *scope_filter_asset(const struct settings *settings, const struct url *url)
+{
+    return filter_url(settings, url, &(struct settings_patterns){0});
+}
+
+bool scope_wants_asset(const struct settings *settings, const struct url *url)
+{
+    return settings->assets || scope_downloads(settings, url);
 }
 
 bool scope_is_cap(struct str verdict)
@@ -202,10 +218,11 @@ static const char *judge_link(const struct settings *settings, const struct job 
                               const struct url *parent, const struct url *root)
 {
     bool is_sitemap = link->flags & JOB_SITEMAP;
-    const char *filter = scope_filter(settings, &link->url);
-    if (settings->check_links) {
-        return str_is(str_of(filter), "include") ? NULL : filter;
+    if (settings->check_links ||
+        (link->flags & JOB_LEAF && scope_wants_asset(settings, &link->url))) {
+        return scope_filter_asset(settings, &link->url);
     }
+    const char *filter = scope_filter(settings, &link->url);
     if (!is_sitemap && !scope_contains(settings, root, &link->url)) {
         return "scope";
     }

@@ -23,6 +23,12 @@ bool scope_logs_out(const struct settings *settings, const struct url *url);
  * "repeats". */
 const char *scope_filter(const struct settings *settings, const struct url *url);
 
+/* The same for what a page needs, to which `include` does not apply. */
+const char *scope_filter_asset(const struct settings *settings, const struct url *url);
+
+/* Whether the crawl fetches `url` if a page needs it: with `assets`, or as a `download`. */
+bool scope_wants_asset(const struct settings *settings, const struct url *url);
+
 /* Whether a verdict is that of a cap against traps: "url_length", "repeats" or "series". */
 bool scope_is_cap(struct str verdict);
 

@@ -180,6 +180,25 @@ TEST(assets_are_reported_only_on_request)
     assert_links(ASSETS, "");
 }
 
+TEST(what_a_pages_own_css_loads_is_an_asset)
+{
+#define STYLED                                                                                     \
+    "<style>@import '1'; a{b:url(\\32 ) url(3&amp;)}</style><p style='b:url(&quot;4&quot;)'>"      \
+    "<td background=5><p background=0><img data-src=6><svg><style>a{b:url(7)}</style>"             \
+    "<style><![CDATA[ /* < */ a{b:url(8)} ]]></style><g style='fill:url(#0)'>"
+    assert_assets(STYLED, "*1|*2|*3&amp;|*4|*5|*6|*7|*8");
+    assert_links(STYLED, "");
+}
+
+TEST(a_link_that_is_also_embedded_or_framed_says_so)
+{
+    assert_assets("<a href=1><img src=1><a href=2><iframe src=2></iframe><a href=3>", "1|2|3");
+    for (size_t i = 0; i < scanner.count; i++) {
+        assert_int_equal(scanner.links[i].is_embedded, i == 0);
+        assert_int_equal(scanner.links[i].is_framed, i == 1);
+    }
+}
+
 TEST(srcset_is_split_between_candidates_only)
 {
     assert_assets("<img srcset=\"/w_1,h_2/a.png 1x,/b.png 2x, data:image/gif;base64,AAAA 3x\">",
@@ -327,6 +346,8 @@ int main(void)
         cmocka_unit_test(the_first_valid_refresh_is_the_pages_own),
         cmocka_unit_test(a_link_element_leads_to_a_page_only_as_next_previous_or_translation),
         cmocka_unit_test(assets_are_reported_only_on_request),
+        cmocka_unit_test(what_a_pages_own_css_loads_is_an_asset),
+        cmocka_unit_test(a_link_that_is_also_embedded_or_framed_says_so),
         cmocka_unit_test(srcset_is_split_between_candidates_only),
         cmocka_unit_test(repeats_merge_into_the_first),
         cmocka_unit_test(meta_robots_speaks_to_all_or_to_one_agent),
