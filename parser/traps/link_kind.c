@@ -38,10 +38,10 @@ void link_kinds_clear(struct link_kinds *kinds)
     additions_clear(&kinds->additions);
 }
 
-void link_kinds_begin(struct link_kinds *kinds, const struct url *page, bool has_kind)
+void link_kinds_begin(struct link_kinds *kinds, const struct url *page, const char *kind)
 {
     shape_read(&kinds->page, page);
-    kinds->has_kind = has_kind;
+    kinds->page_letter = kind ? (enum link_kind_letter)kind[0] : LINK_KIND_NONE;
     kinds->page_digest = url_fingerprint(page);
     kinds->additions.host = XXH3_64bits(url_origin(page).ptr, url_origin(page).len);
 }
@@ -191,7 +191,7 @@ static enum link_kind_letter sort_by_path(struct link_kinds *kinds, struct buf *
         return LINK_KIND_STEP;
     }
     struct str added = segments_added(kinds->page.path, link->path);
-    if (!added.len && kinds->has_kind && !link->parameters) {
+    if (!added.len && kinds->page_letter && !link->parameters) {
         added = segments_changed(kinds->page.path, link->path);
     }
     if (!added.len) {
@@ -267,6 +267,12 @@ static bool is_listed(struct link_kinds *kinds, const struct url *link, struct s
     return true;
 }
 
+static bool is_known_without_tokens(struct link_kinds *kinds, const struct url *link)
+{
+    return additions_repeat(&kinds->additions, WITHOUT_TOKENS, buf_str(&kinds->link.text),
+                            url_target(link));
+}
+
 /* Whether the link asks for another view of a thing that has a token for its id, such as the files
  * of a commit. The thing itself is the link that a list of such things has, or else the first. A
  * link to a page that is new without its token is no view, since that token may be a session's. */
@@ -284,10 +290,7 @@ static bool views_thing(struct link_kinds *kinds, const struct url *link)
         does |= id.len && !is_listed(kinds, link, id) && is_known &&
                 additions_reach(additions, VALUES_OF_TOKEN, query_name(token), MANY_TOKENS);
     }
-    return kinds->link.tokens.len &&
-           additions_repeat(additions, WITHOUT_TOKENS, buf_str(&kinds->link.text),
-                            url_target(link)) &&
-           does;
+    return kinds->link.tokens.len && is_known_without_tokens(kinds, link) && does;
 }
 
 /* Whether the link only carries its page's parameters to a path that is known without them. */
@@ -318,6 +321,12 @@ static enum link_kind_letter sort(struct link_kinds *kinds, const struct url *ur
         return LINK_KIND_ACTION;
     }
     letter = has_own_path ? letter : sort_by_path(kinds, name);
+    /* A step from an action counts as that action. But a real page under another session's token
+     * passes for an action too, and may be the first to show the next page. */
+    if (letter == LINK_KIND_STEP && kinds->page_letter == LINK_KIND_ACTION && link->tokens.len &&
+        !is_known_without_tokens(kinds, url)) {
+        return LINK_KIND_THING;
+    }
     if (letter || !(link->parameters || link->tokens.len)) {
         return letter;
     }

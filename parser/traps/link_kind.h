@@ -28,13 +28,13 @@ struct link_kinds {
     /* Private. */
     struct additions additions;
     uint64_t page_digest;
-    bool has_kind; /* the page itself */
+    enum link_kind_letter page_letter;
 };
 
 void link_kinds_clear(struct link_kinds *kinds);
 
-/* Begins with the links of `page`. */
-void link_kinds_begin(struct link_kinds *kinds, const struct url *page, bool has_kind);
+/* Begins with the links of `page`, whose own kind is `kind` or NULL. */
+void link_kinds_begin(struct link_kinds *kinds, const struct url *page, const char *kind);
 
 /* For each link of the page that has a query, new or not, before any is sorted. */
 void link_kinds_preview(struct link_kinds *kinds, const struct url *link);

@@ -211,7 +211,7 @@ void study_page(struct study *study, struct stage_batch *batch, struct stage_job
     if ((!count && !job->kind) || !may_learn(page, stage_job)) {
         return;
     }
-    link_kinds_begin(&study->sorter, &job->url, job->kind != NULL);
+    link_kinds_begin(&study->sorter, &job->url, job->kind);
     for (size_t i = 0; count && i < page->links.count; i++) {
         if (url_query(&page->links.items[i].url).len) {
             link_kinds_preview(&study->sorter, &page->links.items[i].url);

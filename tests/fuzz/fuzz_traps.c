@@ -34,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct buf text = {0};
     url_parse(&page, STR("http://a.test/"), NULL);
     if (url_parse(&page, str_cut(&html, '\n'), &page)) {
-        link_kinds_begin(&kinds, &page, true);
+        link_kinds_begin(&kinds, &page, "a");
         sort_links(&kinds, &page, str_cut(&html, '\n'));
         visible_text_read(&visible, html);
         steady_text_add(&text, buf_str(&visible.text), url_path(&page));

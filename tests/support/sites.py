@@ -2,6 +2,8 @@
 
 import bisect
 import http
+import os
+import random
 import socket
 import struct
 import threading
@@ -9,6 +11,7 @@ import time
 from dataclasses import dataclass, field
 
 SO_TIMESTAMPNS = 35
+JITTER_S = int(os.environ.get("TRAWL_JITTER_MS", 0)) / 1000
 
 
 @dataclass
@@ -203,6 +206,8 @@ class Site:
         return request
 
     def _respond(self, client, request):
+        if JITTER_S:
+            time.sleep(JITTER_S * random.random() ** 12)
         reply = self.pages.get(request.target, self.pages.get("*"))
         while callable(reply):
             reply = reply(request)

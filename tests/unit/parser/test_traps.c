@@ -88,11 +88,29 @@ TEST(links_are_sorted_by_how_they_differ_from_their_page)
         struct buf kind = {0};
         parse(&page, cases[i][0]);
         assert_true(url_parse(&link, str_of(cases[i][1]), &page));
-        link_kinds_begin(&kinds, &page, false);
+        link_kinds_begin(&kinds, &page, NULL);
         link_kinds_sort(&kinds, &link, &kind);
         assert_str(buf_str(&kind), cases[i][2]);
         buf_clear(&kind);
     }
+    url_clear(&page);
+    url_clear(&link);
+    link_kinds_clear(&kinds);
+}
+
+TEST(an_action_passes_its_kind_to_no_page_that_is_new_without_its_token)
+{
+    struct link_kinds kinds = {0};
+    struct url page = {0};
+    struct url link = {0};
+    struct buf kind = {0};
+    parse(&page, "/p/7?t=a3f9c21b");
+    link_kinds_begin(&kinds, &page, "a/p/#");
+    parse(&link, "/p/8?t=b4e0d32c");
+    assert_int_equal(link_kinds_sort(&kinds, &link, &kind), LINK_KIND_THING);
+    parse(&link, "/p/8?t=c5f1e43d");
+    assert_int_equal(link_kinds_sort(&kinds, &link, &kind), LINK_KIND_STEP);
+    buf_clear(&kind);
     url_clear(&page);
     url_clear(&link);
     link_kinds_clear(&kinds);
@@ -133,6 +151,7 @@ int main(void)
         cmocka_unit_test(steady_text_drops_clocks_timings_and_a_few_tokens),
         cmocka_unit_test(visible_text_has_a_line_for_each_row_and_sets_menus_apart),
         cmocka_unit_test(links_are_sorted_by_how_they_differ_from_their_page),
+        cmocka_unit_test(an_action_passes_its_kind_to_no_page_that_is_new_without_its_token),
         cmocka_unit_test(what_only_repeats_the_url_or_counts_leaves_no_mark),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -135,21 +135,24 @@ function parameters.learn(step, page)
 end
 
 -- The seen set has the bases for which a link was admitted, since it forgets none. It also has the
--- link that was, in case that is put off for its kind and offered again.
-local function take_base(base, target)
+-- link that was, in case that is put off at a limit and offered again. A link that `may_be_junk`
+-- takes no base, since it may never be fetched.
+local function take_base(base, target, may_be_junk)
   local taken = string.format("%.0f", tonumber(base, 16))
   local by = string.format("%.0f", tonumber(string.sub(redis.sha1hex(base .. target), 1, 13), 16))
   if seen.has(taken) then
     return seen.has(by)
   end
-  seen.add(taken, true)
-  seen.add(by)
+  if not may_be_junk then
+    seen.add(taken, true)
+    seen.add(by)
+  end
   return true
 end
 
 -- Returns the record of a parameter by which the target only repeats another, or nil. With `takes`
 -- the target stands for its base from now on, if none does yet.
-function parameters.find_idle(site_name, origin, target, takes)
+function parameters.find_idle(site_name, origin, target, takes, may_be_junk)
   local place, idle, found = site_name .. origin, {}, nil
   for _, each in ipairs(find_all(target)) do
     local in_folder, in_site = records_of(site_name, target, each.name)
@@ -161,7 +164,8 @@ function parameters.find_idle(site_name, origin, target, takes)
       idle[#idle + 1], found = each, record
     end
   end
-  return takes and found and not take_base(base_of(place, target, idle), target) and found or nil
+  return takes and found and not take_base(base_of(place, target, idle), target, may_be_junk)
+    and found or nil
 end
 
 return parameters

@@ -76,7 +76,8 @@ end
 local function find_junk(site_name, text, kind, takes)
   local record = kinds.may_be_junk(kind) and junk.get(site_name, kind)
   return record and record.reason and record
-    or parameters.find_idle(site_name, entry.origin(text), entry.target(text), takes)
+    or parameters.find_idle(site_name, entry.origin(text), entry.target(text), takes,
+      kinds.may_be_junk(kind))
 end
 
 -- Returns the reason for a link that `cap` stops. It is junk if its page has shown that.
