@@ -52,7 +52,7 @@ static bool may_learn(const struct page *page, const struct stage_job *stage_job
 
 static bool is_sorted(const struct link *link, const struct url *page)
 {
-    return !(link->traits & (LINK_IS_SITEMAP | LINK_IS_NEXT | LINK_IS_ASSET)) &&
+    return !(link->traits & (LINK_IS_SITEMAP | LINK_IS_NEXT | LINK_IS_NEEDED)) &&
            str_equal(url_host(&link->url), url_host(page));
 }
 

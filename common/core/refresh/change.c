@@ -33,11 +33,19 @@ static void carry_over(struct record *record, struct refresh_state *refresh_stat
         RECORD_TRUNCATED,   RECORD_LOCATION,    RECORD_LINKS,        RECORD_HEADERS,
         RECORD_BODY,        RECORD_BODY_BASE64, RECORD_METADATA,     RECORD_TEXT,
         RECORD_MARKDOWN,    RECORD_FIELDS,      RECORD_ITEMS,        RECORD_LASTMODS,
-        RECORD_BODY_DIGEST, RECORD_TEXT_DIGEST, RECORD_RENDERED,     RECORD_FILE,
-        RECORD_SHA256,
+        RECORD_BODY_DIGEST, RECORD_TEXT_DIGEST, RECORD_RENDERED,     RECORD_UNINDEXED, RECORD_LINK_NOTES,
     };
     for (size_t i = 0; i < COUNT_OF(CONTENT); i++) {
         copy_key(record, stored, CONTENT[i]);
+    }
+    /* A PDF is saved even if it cannot be read. */
+    if (!record_get(record, RECORD_FILE).ptr) {
+        copy_key(record, stored, RECORD_FILE);
+        copy_key(record, stored, RECORD_SHA256);
+    }
+    /* A good answer has a detail if it is a PDF that yields no text. */
+    if (!record_get(record, RECORD_ERROR).ptr && !record_get(stored, RECORD_ERROR).ptr) {
+        copy_key(record, stored, RECORD_ERROR_DETAIL);
     }
     /* A 304 need not repeat the validators. */
     if (!refresh_state->etag) {

@@ -34,7 +34,7 @@ static void compare_host(struct loosening *found, const struct settings *a,
 {
     found->loosens |= settings_obeys_nofollow(a) && !settings_obeys_nofollow(b);
     found->loosens |= a->learn_traps && !b->learn_traps;
-    found->cuts_later |= b->max_body > a->max_body;
+    found->cuts_later |= b->max_body > a->max_body || b->max_file > a->max_file;
 }
 
 static void compare_hosts_of(struct loosening *found, const struct settings *named,
@@ -59,7 +59,7 @@ struct loosening loosening_find(const struct settings *earlier, const struct set
                    has_another(later->exclude, earlier->exclude) ||
                    (earlier->include &&
                     (!later->include || has_another(later->include, earlier->include))),
-        .widens = WIDTHS[later->scope] > WIDTHS[earlier->scope] || later->assets > earlier->assets,
+        .widens = WIDTHS[later->scope] > WIDTHS[earlier->scope] || later->assets > earlier->assets || has_another(later->download, earlier->download),
     };
     compare_host(&found, earlier, later);
     compare_hosts_of(&found, earlier, earlier, later);
