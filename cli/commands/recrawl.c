@@ -22,6 +22,7 @@ static const struct flag FLAGS[] = {
     {"older-than", 0, "D", "only the pages fetched longer ago than this", false},
     {"due", 0, NULL, "only the pages that `revisit adaptive` would take now", false},
     {"output", 'o', "FILE", "with --dir: FILE.jsonl, .csv or .xlsx, DIR/ or -", false},
+    {"mirror", 0, "DIR", "with --dir: update a copy to browse offline there", false},
     {"changed", 0, NULL, "the output has only what is new, changed or gone", false},
     {"columns", 0, "NAME,...", "the keys and fields that the output has", false},
     {"dir", 0, "DIR", "run the round in the folder of a trawl crawl", true},
@@ -107,6 +108,9 @@ static int run_on_fleet(const struct flags *flags, const char *filter)
     if (flags_get(flags, "output")) {
         return exit_usage(
             &(struct error){"-o needs --dir; for a fleet, run trawl wait and then trawl export"});
+    }
+    if (flags_get(flags, "mirror")) {
+        return exit_usage(&(struct error){"--mirror needs --dir, the folder of a trawl crawl"});
     }
     if (flags_get(flags, "listen")) {
         return exit_usage(&(struct error){"--listen needs --dir; for a fleet, run trawl serve"});

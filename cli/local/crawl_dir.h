@@ -8,6 +8,7 @@
  *   last-round      what the last trawl recrawl has left undone; see round_note.h
  *   warc-folder     the path that --warc has last named
  *   files-folder    the same for --files
+ *   mirror-folder   and for --mirror
  *   files/          the saved files, unless --files names another folder
  *   crawl.lock      held by trawl crawl
  *   redis.lock      held by Redis, which may outlive a killed crawl while it saves */

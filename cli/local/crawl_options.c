@@ -22,6 +22,7 @@
 const struct flag CRAWL_OPTIONS_FLAGS[] = {
     {"output", 'o', "FILE", "FILE.jsonl, .csv or .xlsx; DIR/ for Markdown; - to stream", false},
     {"columns", 0, "NAME,...", "the keys and fields that the output has", false},
+    {"mirror", 0, "DIR", "write a copy of the site there, to browse offline", false},
     {"dir", 0, "DIR", "where the crawl is kept (<first seed's host>.trawl)", true},
     {"max-time", 0, "D", "stop after this long, as for Ctrl-C, and exit 4", false},
     {"fresh", 0, NULL, "drop what the folder holds, and start over", false},
@@ -172,6 +173,7 @@ void crawl_options_clear(struct crawl_options *options)
     json_decref(options->file_origins);
     json_decref(options->edits);
     free(options->warc);
+    free(options->mirror);
     free(options->files);
     crawl_dir_clear(&options->dir);
 }
@@ -185,6 +187,16 @@ static bool check_output_folder(const struct crawl_options *options, struct erro
     char *path = mem_strdup(options->output.path);
     int folder = folder_open(options->output.format->is_folder ? path : dirname(path), err);
     free(path);
+    return folder >= 0 && close(folder) == 0;
+}
+
+static bool check_mirror_folder(const struct flags *flags, struct error *err)
+{
+    const char *path = flags_get(flags, "mirror");
+    if (!path || !*path) {
+        return true;
+    }
+    int folder = folder_open(path, err);
     return folder >= 0 && close(folder) == 0;
 }
 
@@ -243,7 +255,7 @@ static void mark_link_check(const struct crawl_options *options)
 bool crawl_options_claim(struct crawl_options *options, const struct flags *flags,
                          struct error *err)
 {
-    if (!check_output_folder(options, err) || !crawl_dir_claim(&options->dir, err)) {
+    if (!check_output_folder(options, err) || !check_mirror_folder(flags, err) || !crawl_dir_claim(&options->dir, err)) {
         return false;
     }
     if (options->fresh) {
@@ -252,6 +264,7 @@ bool crawl_options_claim(struct crawl_options *options, const struct flags *flag
     }
     bool ok = note_seed_hosts(options, err) &&
               remember_folder(&options->dir, flags, "warc", &options->warc, err) &&
+              remember_folder(&options->dir, flags, "mirror", &options->mirror, err) &&
               remember_folder(&options->dir, flags, "files", &options->files, err);
     options->files = options->files ? options->files : mem_printf("%s/files", options->dir.path);
     return ok;

@@ -15,6 +15,7 @@ struct crawl_options {
     const char *store;
     /* Set when the folder is claimed. */
     char *warc;  /* the archive's folder, or NULL */
+    char *mirror; /* the offline copy's, or NULL */
     char *files; /* the folder of the saved files */
 
     struct export_request output; /* its path is NULL without -o */

@@ -39,6 +39,10 @@ static void complete_edits(struct crawl *crawl, const char *key)
     if (format && format->keep) {
         setting_edits_keep_also(edits, crawl->settings, format->keep);
     }
+    if (crawl->options.mirror) {
+        setting_edits_keep_also(edits, crawl->settings, "body");
+        add_default(edits, crawl->settings, "assets", "on");
+    }
     for (size_t i = 0; i < COUNT_OF(FOLDER_DEFAULTS); i++) {
         add_default(edits, crawl->settings, FOLDER_DEFAULTS[i].name, FOLDER_DEFAULTS[i].value);
     }

@@ -1,10 +1,8 @@
 #include "common/export/markdown_folder.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <openssl/sha.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/core/base/json_text.h"
@@ -85,27 +83,10 @@ struct pages {
     int failure; /* an errno */
 };
 
-/* Makes and opens the folder that `*path` lies in, following no link, and leaves the file's name
- * in `*path`. Returns -1 on failure. */
-static int open_parent(int root, const char **path)
-{
-    int folder = dup(root);
-    for (const char *slash; folder >= 0 && (slash = strchr(*path, '/')); *path = slash + 1) {
-        char *name = str_dup((struct str){*path, (size_t)(slash - *path)});
-        int inner = mkdirat(folder, name, ACCESSPERMS) == 0 || errno == EEXIST
-                        ? openat(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
-                        : -1;
-        free(name);
-        close(folder);
-        folder = inner;
-    }
-    return folder;
-}
-
 static bool save_page(const struct pages *pages)
 {
     const char *name = buf_text(&pages->path);
-    int folder = open_parent(pages->folder_fd, &name);
+    int folder = folder_open_parent(pages->folder_fd, &name, FOLDER_MAKE);
     if (folder < 0) {
         return false;
     }

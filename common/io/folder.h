@@ -10,6 +10,15 @@ bool folder_make(const char *path);
 /* Makes the folder if need be and checks that it is writable. Returns a descriptor, or -1. */
 int folder_open(const char *path, struct error *err);
 
+enum folder_walk {
+    FOLDER_ONLY_LOOK,
+    FOLDER_MAKE, /* the folders that are missing */
+};
+
+/* Opens the folder that the relative `*path` lies in, following no link, and leaves the file's name
+ * in `*path`. Returns a descriptor, or -1. */
+int folder_open_parent(int root, const char **path, enum folder_walk walk);
+
 enum folder_sync {
     FOLDER_CACHED,
     FOLDER_DURABLE, /* on disk by the time the call returns */

@@ -1,0 +1,143 @@
+#include "cli/mirror/mirror.h"
+
+#include <errno.h>
+
+#include "cli/mirror/copier.h"
+#include "cli/mirror/file_name.h"
+#include "cli/mirror/front_page.h"
+#include "cli/mirror/manifest.h"
+#include "cli/mirror/naming.h"
+#include "common/core/base/mem.h"
+
+struct mirror {
+    const struct mirror_request *request;
+    struct mirror_result *result;
+    struct disk disk;
+    struct catalog catalog;
+    struct copier copier;
+    struct url url;
+    struct error *err;
+    bool has_failed;
+};
+
+static bool is_stale(const struct mirror *mirror, const struct catalog_entry *entry)
+{
+    switch (entry->state) {
+    case CATALOG_GOOD:
+        return !file_name_suits(str_of(entry->name), str_of(entry->type));
+    case CATALOG_UNSURE:
+        return false;
+    case CATALOG_ONLY_FILE:
+        return mirror->request->is_complete && entry->owner == mirror->catalog.id;
+    default:
+        return true;
+    }
+}
+
+/* Whatever has taken the place of a file is not the mirror's own. */
+static bool review_file(struct mirror *mirror, struct catalog_entry *entry)
+{
+    enum disk_thing thing = disk_look(&mirror->disk, entry->name);
+    bool is_there = thing == DISK_FILE || (thing == DISK_NOTHING && entry->state == CATALOG_GOOD);
+    if (is_there && !is_stale(mirror, entry)) {
+        return true;
+    }
+    if (thing == DISK_FILE && !disk_remove(&mirror->disk, entry->name)) {
+        return error_set(mirror->err, "remove %s: %s", entry->name, strerror(errno));
+    }
+    mirror->result->removed += thing == DISK_FILE;
+    free(entry->name);
+    entry->name = NULL;
+    return true;
+}
+
+static bool read_catalog(struct mirror *mirror, struct store *store)
+{
+    if (!manifest_read(&mirror->disk, &mirror->catalog, &mirror->result->front_page)) {
+        return error_set(mirror->err, "read " MANIFEST_NAME ": %s", strerror(errno));
+    }
+    bool ok = catalog_add_rows(&mirror->catalog, store, mirror->err);
+    catalog_settle(&mirror->catalog);
+    return ok;
+}
+
+/* The list is written before the files, so that a run which is cut short leaves none unlisted. */
+static bool plan_files(struct mirror *mirror)
+{
+    struct catalog *catalog = &mirror->catalog;
+    for (struct catalog_entry *entry = catalog->entries; entry < catalog->entries + catalog->count;
+         entry++) {
+        if (entry->name && !review_file(mirror, entry)) {
+            return false;
+        }
+        entry->owner = entry->state == CATALOG_GOOD ? catalog->id : entry->owner;
+    }
+    naming_run(catalog, &mirror->disk, &mirror->result->front_page);
+    return manifest_write(&mirror->disk, catalog, mirror->result->front_page) ||
+           error_set(mirror->err, "write " MANIFEST_NAME ": %s", strerror(errno));
+}
+
+static bool on_row(void *context, const struct record *row, int64_t cursor)
+{
+    struct mirror *mirror = context;
+    const struct catalog_entry *entry =
+        url_parse_stored(&mirror->url, record_get(row, RECORD_URL))
+            ? catalog_find(&mirror->catalog, url_fingerprint(&mirror->url))
+            : NULL;
+    if (entry && entry->state == CATALOG_GOOD && entry->cursor == cursor) {
+        mirror->has_failed = !copier_write(&mirror->copier, entry, row, mirror->err);
+        ++*(catalog_is_page(entry) ? &mirror->result->pages : &mirror->result->others);
+    }
+    return !mirror->has_failed;
+}
+
+static bool write_front_page(struct mirror *mirror)
+{
+    const char *name = mirror->result->front_page;
+    struct buf html = {0};
+    front_page_write(&mirror->catalog, &html);
+    bool ok = disk_write(&mirror->disk, name, buf_str(&html)) ||
+              error_set(mirror->err, "write %s: %s", name, strerror(errno));
+    buf_clear(&html);
+    return ok;
+}
+
+static bool has_news(const struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->count; i++) {
+        if (catalog->entries[i].state == CATALOG_GOOD) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A crawl that has got nothing at all is no reason to touch what an earlier one has left. */
+static bool update(struct mirror *mirror, struct store *store)
+{
+    if (!read_catalog(mirror, store)) {
+        return false;
+    }
+    return !has_news(&mirror->catalog) ||
+           (plan_files(mirror) &&
+            store_read(store, &(struct store_filter){0}, on_row, mirror, mirror->err) &&
+            !mirror->has_failed && write_front_page(mirror));
+}
+
+bool mirror_write(struct store *store, const struct mirror_request *request,
+                  struct mirror_result *result, struct error *err)
+{
+    struct mirror mirror = {.request = request, .result = result, .err = err};
+    mirror.copier = (struct copier){.catalog = &mirror.catalog,
+                                    .strip_params = request->strip_params,
+                                    .files = request->files,
+                                    .disk = &mirror.disk};
+    *result = (struct mirror_result){0};
+    bool ok = disk_open(&mirror.disk, request->path, err) &&
+              (update(&mirror, store) || error_wrap(err, "the mirror in %s", request->path));
+    copier_clear(&mirror.copier);
+    catalog_clear(&mirror.catalog);
+    disk_close(&mirror.disk);
+    url_clear(&mirror.url);
+    return ok;
+}
