@@ -7,8 +7,8 @@
 #include "common/io/log.h"
 
 static const struct flag FLAGS[] = {
-    {"format", 0, "jsonl|csv|xlsx", "what to write (jsonl, or as the name after -o says)", false},
-    {"output", 'o', "FILE", "where to, instead of stdout; DIR/ for Markdown", false},
+    {"format", 0, "jsonl|csv|xlsx|xml", "what to write (jsonl, or as -o ends)", false},
+    {"output", 'o', "FILE", "where to; DIR/ for Markdown, FILE.xml for a sitemap", false},
     {"columns", 0, "NAME,...", "record keys, fields and meta.KEY", false},
     {"changed", 0, NULL, "only what the last round found new, changed or gone", false},
     {"deferred", 0, NULL, "in place of records, the links that are put off, and why", false},
@@ -37,8 +37,9 @@ static bool read_request(struct export_request *request, const struct flags *fla
 static bool check_deferred(const struct export_request *request, const struct flags *flags,
                            struct error *err)
 {
-    bool is_plain = request->format->name && strcmp(request->format->name, "xlsx") != 0 &&
-                    !request->columns && !request->filter.status && !request->filter.outcome &&
+    struct str format = str_of(request->format->name);
+    bool is_plain = (str_is(format, "jsonl") || str_is(format, "csv")) && !request->columns &&
+                    !request->filter.status && !request->filter.outcome &&
                     !flags_get(flags, "changed");
     return is_plain || !flags_get(flags, "deferred") ||
            error_set(err,
@@ -86,7 +87,7 @@ static int run(const struct flags *flags)
 
 const struct subcommand COMMAND_EXPORT = {
     "export",
-    "write a crawl's records as JSON Lines, CSV, a workbook or Markdown",
+    "write a crawl's records as JSON Lines, CSV, Excel, Markdown or a sitemap",
     {
         .synopsis = "trawl export --dir DIR|--store STORE [--format jsonl|csv] [OPTION...]",
         .summary = "Writes the stored records out, during a crawl or after it. It needs no Redis.",

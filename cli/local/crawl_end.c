@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "cli/local/link_check.h"
 #include "cli/local/round_note.h"
 #include "cli/report/command_line.h"
 #include "cli/report/gaps.h"
@@ -11,7 +12,6 @@
 #include "cli/report/summary.h"
 #include "common/core/base/mem.h"
 #include "common/core/base/units.h"
-#include "common/export/link_report.h"
 #include "common/io/log.h"
 #include "common/io/service.h"
 
@@ -50,8 +50,9 @@ static void report_headline(const struct crawl *crawl, int code, bool is_empty, 
     int64_t pages = MIN(status->counts[COUNT_DONE] - crawl->done_at_start, done);
     struct units_text elapsed = units_duration(service_now_ms() - crawl->began_ms);
     if (code != EXIT_DONE) {
+        bool resumes = code == EXIT_INTERRUPTED && !crawl->options.checks_links;
         log_report("Stopped at %" PRId64 " of %" PRId64 " pages.%s", done, status_known(status),
-                   code == EXIT_INTERRUPTED ? " The same command resumes." : "");
+                   resumes ? " The same command resumes." : "");
     } else if (status->missing_pages || status->capped_links || is_empty) {
         log_report("Ended with %" PRId64 " of %" PRId64 " pages, after %s.",
                    status_tally(status, "outcome", "fetched"), done, elapsed.text);
@@ -125,7 +126,7 @@ static bool write_output(const struct crawl *crawl, bool is_empty, struct error 
     const char *path = options->output.path;
     bool is_own = options->store == options->dir.store;
     int64_t written;
-    if (!path || options->streams) {
+    if (!path || options->streams || link_check_takes_output(crawl)) {
         log_report("Records are in %s; to read them: trawl export %s %s", store_name(crawl->store),
                    is_own ? "--dir" : "--store",
                    is_own ? options->dir.path : store_name(crawl->store));
@@ -133,8 +134,7 @@ static bool write_output(const struct crawl *crawl, bool is_empty, struct error 
         log_report("No page was fetched, so %s is left as it was.", path);
     } else if (write_to(crawl, path, &written, err)) {
         log_report("Wrote %" PRId64 " %s%s to %s; the crawl is in %s", written,
-                   options->output.format->is_folder ? "file" : "record", plural(written), path,
-                   options->dir.path);
+                   options->output.format->unit, plural(written), path, options->dir.path);
     } else {
         struct error cause = *err;
         return error_set(err, "%.400s; nothing is lost, and the same command writes it",
@@ -158,19 +158,6 @@ static bool note_round(const struct crawl *crawl, int code, struct error *err)
                    (int)note.round);
     }
     return !crawl->round_filter.ptr || round_note_write(&crawl->options.dir, note, err);
-}
-
-static int check_links(const struct crawl *crawl)
-{
-    struct link_report found = {0};
-    struct error err;
-    if (!link_report_print(crawl->options.streams ? stderr : stdout, crawl->store, &found, &err)) {
-        return exit_failed(&err);
-    }
-    fflush(stdout);
-    log_report("Links: %" PRId64 " broken, %" PRId64 " unverified.", found.broken,
-               found.unverified);
-    return found.broken ? EXIT_BROKEN_LINKS : EXIT_DONE;
 }
 
 static int explain_nothing(const struct crawl *crawl)
@@ -214,15 +201,30 @@ static void report_gaps(const struct crawl *crawl)
     free(command);
 }
 
+/* --check-links starts over, so the command that goes on is not the same one. */
+static void report_way_on(const struct crawl *crawl)
+{
+    char *command = command_to_go_on(crawl);
+    log_report("To check the rest: %s", command);
+    free(command);
+}
+
 int crawl_end(struct crawl *crawl, int code)
 {
     const struct status *status = &crawl->status;
     struct error err;
     bool is_empty = has_nothing(crawl);
     report(crawl, code, is_empty);
-    bool is_written = write_output(crawl, is_empty, &err) && note_round(crawl, code, &err);
+    bool has_broken_links = false;
+    bool is_written =
+        write_output(crawl, is_empty, &err) &&
+        (!crawl->settings->check_links || link_check_report(crawl, &has_broken_links, &err)) &&
+        note_round(crawl, code, &err);
     if (!is_written) {
         log_error("%s", err.text);
+    }
+    if (code == EXIT_INTERRUPTED && crawl->options.checks_links) {
+        report_way_on(crawl);
     }
     if (code == EXIT_INTERRUPTED || !is_written) {
         return code == EXIT_INTERRUPTED ? code : EXIT_FAILED;
@@ -234,7 +236,7 @@ int crawl_end(struct crawl *crawl, int code)
     if (code == EXIT_DONE && is_empty && !status_tally(status, "error", "blocked")) {
         return explain_nothing(crawl);
     }
-    int checked = crawl->settings->check_links ? check_links(crawl) : EXIT_DONE;
+    int checked = has_broken_links ? EXIT_BROKEN_LINKS : EXIT_DONE;
     if (code == EXIT_INCOMPLETE || status->missing_pages || status->capped_links) {
         report_gaps(crawl);
         return checked == EXIT_DONE ? EXIT_INCOMPLETE : checked;

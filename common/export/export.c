@@ -5,14 +5,23 @@
 #include "common/core/base/mem.h"
 #include "common/export/lines.h"
 #include "common/export/markdown_folder.h"
+#include "common/export/sitemap_files.h"
 #include "common/export/workbook.h"
 
 /* The first is the format of stdout. */
 static const struct export_format FORMATS[] = {
-    {.name = "jsonl", .endings = {".jsonl", ".ndjson", ".json"}, .write = lines_write_jsonl},
-    {.name = "csv", .endings = {".csv"}, .write = lines_write_csv},
-    {.name = "xlsx", .endings = {".xlsx"}, .write = workbook_write},
-    {.endings = {"/"}, .keep = "markdown", .is_folder = true, .write = markdown_folder_write},
+    {.name = "jsonl",
+     .endings = {".jsonl", ".ndjson", ".json"},
+     .unit = "record",
+     .write = lines_write_jsonl},
+    {.name = "csv", .endings = {".csv"}, .unit = "record", .write = lines_write_csv},
+    {.name = "xlsx", .endings = {".xlsx"}, .unit = "record", .write = workbook_write},
+    {.name = "xml", .endings = {".xml"}, .unit = "URL", .write = sitemap_files_write},
+    {.endings = {"/"},
+     .keep = "markdown",
+     .unit = "file",
+     .is_folder = true,
+     .write = markdown_folder_write},
 };
 
 /* Returns "jsonl or csv", with `before` in front of each name, for free(). */

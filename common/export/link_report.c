@@ -1,166 +1,184 @@
 #include "common/export/link_report.h"
 
-#include <inttypes.h>
-#include <jansson.h>
-
+#include "common/core/base/json_text.h"
 #include "common/core/base/mem.h"
+#include "common/core/base/suggest.h"
 #include "common/core/base/text.h"
-#include "common/core/job/job.h"
+#include "common/export/atomic_file.h"
+#include "common/export/csv.h"
+#include "common/export/lines.h"
 
-enum health {
-    HEALTHY,
-    BROKEN,
-    UNVERIFIED
+static const char *const TITLES[LINK_COLUMN_COUNT] = {
+    [LINK_COLUMN_VERDICT] = "verdict", [LINK_COLUMN_REASON] = "reason",
+    [LINK_COLUMN_URL] = "url",         [LINK_COLUMN_PAGE] = "page",
+    [LINK_COLUMN_TEXT] = "text",       [LINK_COLUMN_ELEMENT] = "element",
+    [LINK_COLUMN_STATUS] = "status",   [LINK_COLUMN_REDIRECTS] = "redirects",
+    [LINK_COLUMN_DETAIL] = "detail",
 };
 
-struct walk {
+struct printing {
     FILE *out;
-    struct store *store;
-    struct error *err;
-    enum health listed; /* in this pass */
-    int64_t count;
-    bool ok;
-    struct record hop;
-    json_t *spellings;  /* each stored URL by its fingerprint; NULL until it is needed */
-    struct buf heading; /* printed before the first page that has the link */
+    struct buf heading, line, text;
 };
 
-static enum health health_of(const struct record *end)
+/* Appends a JSON string between `before` and `after`. Returns false, and appends nothing, for null.
+ */
+static bool add_part(struct printing *printing, const char *before, struct str json,
+                     const char *after)
 {
-    int64_t status = record_get_int(end, RECORD_STATUS);
-    struct str outcome = record_get(end, RECORD_OUTCOME);
-    if (status == 401 || status == 403 || status == 429 || str_is(outcome, "refused")) {
-        return UNVERIFIED;
+    buf_truncate(&printing->text, 0);
+    if (!json_text_unquote(&printing->text, json)) {
+        return false;
     }
-    return status >= 400 || str_is(outcome, "failed") ? BROKEN : HEALTHY;
-}
-
-static bool leads_on(const struct record *record)
-{
-    return job_status_redirects(record_get_int(record, RECORD_STATUS)) &&
-           record_get(record, RECORD_LOCATION).ptr && !record_get(record, RECORD_ERROR).ptr;
-}
-
-static void describe(const struct record *start, const struct record *end, const char *problem,
-                     struct buf *out)
-{
-    struct str error = record_get(end, RECORD_ERROR);
-    bool has_word = error.ptr && !str_is(error, "http_status");
-    buf_add(out, problem ? str_of(problem) : has_word ? error : record_get(end, RECORD_STATUS));
-    buf_add_char(out, ' ');
-    text_add_printable(out, record_get(start, RECORD_URL));
-    if (end != start) {
-        buf_add_text(out, " -> ");
-        text_add_printable(out, record_get(end, RECORD_URL));
-    }
-}
-
-/* For free(). */
-static char *identity_of(struct str href)
-{
-    struct url url = {0};
-    uint64_t fingerprint = url_parse_stored(&url, href) ? url_fingerprint(&url) : 0;
-    url_clear(&url);
-    return mem_printf("%" PRIx64, fingerprint);
-}
-
-static bool note_spelling(void *context, const struct record *record, int64_t cursor)
-{
-    struct str href = record_get(record, RECORD_URL);
-    char *identity = identity_of(href);
-    (void)cursor;
-    json_object_set_new(context, identity, json_stringn(href.ptr, href.len));
-    free(identity);
+    buf_add_text(&printing->line, before);
+    text_add_printable(&printing->line, buf_str(&printing->text));
+    buf_add_text(&printing->line, after);
     return true;
 }
 
-/* A redirect's target may have been fetched already under another spelling, as /~a for /%7Ea. */
-static bool find_target(struct walk *walk, struct str target, bool *found)
+static void print_heading_once(struct printing *printing, const struct str *values)
 {
-    bool ok = store_find(walk->store, target, &walk->hop, found, walk->err);
-    if (!ok || *found) {
-        return ok;
+    buf_truncate(&printing->line, 0);
+    add_part(printing, "", values[LINK_COLUMN_VERDICT], "");
+    add_part(printing, " ", values[LINK_COLUMN_REASON], "");
+    add_part(printing, " ", values[LINK_COLUMN_URL], "");
+    for (struct str rest = values[LINK_COLUMN_REDIRECTS], hop; json_text_element(&rest, &hop);) {
+        add_part(printing, " -> ", hop, "");
     }
-    if (!walk->spellings) {
-        walk->spellings = json_object();
-        ok = store_read(walk->store, &(struct store_filter){0}, note_spelling, walk->spellings,
-                        walk->err);
-    }
-    char *identity = identity_of(target);
-    const char *stored = json_string_value(json_object_get(walk->spellings, identity));
-    free(identity);
-    return ok && (!stored || store_find(walk->store, str_of(stored), &walk->hop, found, walk->err));
-}
-
-/* Follows the redirects from `start`, and words the heading if the end is not healthy. */
-static enum health examine(struct walk *walk, const struct record *start)
-{
-    const struct record *end = start;
-    bool found = true;
-    for (int hops = 0; walk->ok && found && leads_on(end) && hops <= JOB_MAX_HOPS; hops++) {
-        char *target = str_dup(record_get(end, RECORD_LOCATION));
-        walk->ok = find_target(walk, str_of(target), &found);
-        end = found ? &walk->hop : start;
-        free(target);
-    }
-    const char *problem = !found ? "not_followed" : leads_on(end) ? "too_many_redirects" : NULL;
-    enum health health = !found ? UNVERIFIED : problem ? BROKEN : health_of(end);
-    buf_truncate(&walk->heading, 0);
-    if (health == walk->listed) {
-        buf_add_text(&walk->heading, health == BROKEN ? "broken " : "unverified ");
-        describe(start, end, problem, &walk->heading);
-    }
-    return health;
-}
-
-static void print_heading(struct walk *walk)
-{
-    if (walk->heading.len) {
-        fprintf(walk->out, "%s\n", buf_text(&walk->heading));
-        buf_truncate(&walk->heading, 0);
-        walk->count++;
+    add_part(printing, " (", values[LINK_COLUMN_DETAIL], ")");
+    if (!str_equal(buf_str(&printing->line), buf_str(&printing->heading))) {
+        fprintf(printing->out, "%s\n", buf_text(&printing->line));
+        buf_truncate(&printing->heading, 0);
+        buf_add(&printing->heading, buf_str(&printing->line));
     }
 }
 
-static bool on_referrer(void *context, struct str page)
+static bool on_finding_to_print(void *ctx, const struct str *values)
 {
-    struct walk *walk = context;
-    print_heading(walk);
-    fprintf(walk->out, "    linked from %.*s\n", STR_ARG(page)); /* a canonical URL is printable */
-    return true;
+    struct printing *printing = ctx;
+    print_heading_once(printing, values);
+    buf_truncate(&printing->line, 0);
+    if (add_part(printing, "    linked from ", values[LINK_COLUMN_PAGE], "")) {
+        add_part(printing, " as \"", values[LINK_COLUMN_TEXT], "\"");
+        if (!str_is(values[LINK_COLUMN_ELEMENT], "\"a\"")) {
+            add_part(printing, " in <", values[LINK_COLUMN_ELEMENT], ">");
+        }
+        fprintf(printing->out, "%s\n", buf_text(&printing->line));
+    }
+    return !ferror(printing->out);
 }
 
-static bool on_record(void *context, const struct record *record, int64_t cursor)
+bool link_report_print(FILE *out, const struct link_findings *findings, struct error *err)
 {
-    struct walk *walk = context;
-    (void)cursor;
-    if (examine(walk, record) == walk->listed && walk->ok) {
-        walk->ok = store_referrers(walk->store, record_get(record, RECORD_URL), on_referrer, walk,
-                                   walk->err);
-        /* What no page links to is a later hop of a link, or a seed. */
-        if (!record_get(record, RECORD_PARENT).ptr && !leads_on(record)) {
-            print_heading(walk);
+    struct printing printing = {.out = out};
+    bool ok = link_findings_each(findings, on_finding_to_print, &printing, err);
+    fflush(out);
+    buf_clear(&printing.heading);
+    buf_clear(&printing.line);
+    buf_clear(&printing.text);
+    return ok;
+}
+
+struct columns {
+    size_t count;
+    size_t chosen[LINK_COLUMN_COUNT];
+    const char *titles[LINK_COLUMN_COUNT];
+};
+
+static bool add_column(struct columns *columns, struct str title, struct error *err)
+{
+    size_t column = 0;
+    while (column < LINK_COLUMN_COUNT && !str_is(title, TITLES[column])) {
+        column++;
+    }
+    if (column == LINK_COLUMN_COUNT) {
+        suggest_error(err, "column", title, TITLES, LINK_COLUMN_COUNT);
+        return error_wrap(err, "a link check writes findings, not records");
+    }
+    for (size_t i = 0; i < columns->count; i++) {
+        if (columns->chosen[i] == column) {
+            return error_set(err, "the column \"%s\" is named twice", TITLES[column]);
         }
     }
-    return walk->ok;
+    columns->chosen[columns->count] = column;
+    columns->titles[columns->count++] = TITLES[column];
+    return true;
 }
 
-static bool list(struct walk *walk, enum health health, int64_t *count)
+/* `list` is NULL for all. */
+static bool choose_columns(struct columns *columns, const char *list, struct error *err)
 {
-    walk->listed = health;
-    walk->count = 0;
-    bool ok = store_read(walk->store, &(struct store_filter){0}, on_record, walk, walk->err);
-    *count = walk->count;
-    return ok && walk->ok;
-}
-
-bool link_report_print(FILE *out, struct store *store, struct link_report *report,
-                       struct error *err)
-{
-    struct walk walk = {.out = out, .store = store, .err = err, .ok = true};
-    bool ok = list(&walk, BROKEN, &report->broken) && list(&walk, UNVERIFIED, &report->unverified);
-    record_clear(&walk.hop);
-    json_decref(walk.spellings);
-    buf_clear(&walk.heading);
+    bool ok = true;
+    for (size_t i = 0; !list && i < LINK_COLUMN_COUNT; i++) {
+        add_column(columns, str_of(TITLES[i]), err);
+    }
+    for (struct str rest = str_of(list); ok && rest.ptr;) {
+        ok = add_column(columns, str_trim(str_cut(&rest, ',')), err);
+    }
     return ok;
+}
+
+static bool is_named(const struct export_format *format, const char *name)
+{
+    return format && str_is(str_of(format->name), name);
+}
+
+bool link_report_takes(const struct export_format *format)
+{
+    return is_named(format, "csv") || is_named(format, "jsonl") || is_named(format, "xlsx");
+}
+
+bool link_report_check(const struct export_request *request, struct error *err)
+{
+    if (is_named(request->format, "xlsx")) {
+        return error_set(err, "a link check writes its findings as .csv or .jsonl; a spreadsheet "
+                              "opens the first");
+    }
+    return !link_report_takes(request->format) ||
+           choose_columns(&(struct columns){0}, request->columns, err);
+}
+
+struct writing {
+    struct columns columns;
+    bool is_csv;
+    struct atomic_file file;
+    struct buf line;
+    int64_t count;
+};
+
+static bool on_finding_to_write(void *ctx, const struct str *values)
+{
+    struct writing *writing = ctx;
+    struct columns *columns = &writing->columns;
+    struct str chosen[LINK_COLUMN_COUNT];
+    for (size_t i = 0; i < columns->count; i++) {
+        chosen[i] = values[columns->chosen[i]];
+    }
+    buf_truncate(&writing->line, 0);
+    lines_add_row(&writing->line, &(struct table_row){columns->count, columns->titles, chosen},
+                  writing->is_csv);
+    writing->count++;
+    return atomic_file_add(&writing->file, buf_str(&writing->line));
+}
+
+bool link_report_write(const struct link_findings *findings, const struct export_request *request,
+                       int64_t *written, struct error *err)
+{
+    struct writing writing = {.is_csv = is_named(request->format, "csv")};
+    if (!link_report_check(request, err) ||
+        !choose_columns(&writing.columns, request->columns, err) ||
+        !atomic_file_open(&writing.file, request->path, err)) {
+        return false;
+    }
+    if (writing.is_csv) {
+        csv_add_header(&writing.line, writing.columns.titles, writing.columns.count);
+        atomic_file_add(&writing.file, buf_str(&writing.line));
+    }
+    bool ok = link_findings_each(findings, on_finding_to_write, &writing, err);
+    if (!ok) {
+        atomic_file_abandon(&writing.file);
+    }
+    *written = writing.count;
+    buf_clear(&writing.line);
+    return ok && atomic_file_close(&writing.file, err);
 }

@@ -1,15 +1,21 @@
-/* The findings of --check-links: each link whose chain of redirects ends badly, with the pages that
- * have it. */
+/* Writes the findings of a link check: as text for people, and as CSV or JSON Lines. */
 #pragma once
 
 #include <stdio.h>
 
-#include "common/store/store.h"
+#include "common/export/link_findings.h"
+#include "common/export/request.h"
 
-struct link_report {
-    int64_t broken;
-    int64_t unverified; /* 401, 403, 429, or never requested */
-};
+/* Prints each link, and under it the pages that have it. */
+bool link_report_print(FILE *out, const struct link_findings *findings, struct error *err);
 
-bool link_report_print(FILE *out, struct store *store, struct link_report *report,
-                       struct error *err);
+/* Whether a link check writes its findings in this format, rather than its pages. `format` may be
+ * NULL. */
+bool link_report_takes(const struct export_format *format);
+
+/* Refuses a request that a link check could not serve at its end. */
+bool link_report_check(const struct export_request *request, struct error *err);
+
+/* Writes a row for each finding, and sets `written` to how many. */
+bool link_report_write(const struct link_findings *findings, const struct export_request *request,
+                       int64_t *written, struct error *err);

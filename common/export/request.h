@@ -19,6 +19,7 @@ struct export_format {
     const char *name;       /* for --format; NULL if only a path's ending chooses it */
     const char *endings[4]; /* of the paths that choose it, up to a NULL */
     const char *keep;       /* the word of `keep` that it needs in the records, or NULL */
+    const char *unit;       /* what it counts as written, such as "record" */
     bool is_folder;         /* it writes a file for each page, rather than one file */
     export_write_fn *write;
 };

@@ -5,7 +5,9 @@
 #include "common/core/refresh/look.h"
 #include "common/core/refresh/refresh_state.h"
 #include "parser/duplicates/digests.h"
+#include "parser/page/indexing.h"
 #include "parser/page/lastmods.h"
+#include "parser/page/link_notes.h"
 #include "parser/page/reader.h"
 #include "parser/page/requirement.h"
 
@@ -88,12 +90,30 @@ static void note_noindex(struct page *page, struct stage_job *stage_job)
     }
 }
 
+/* Notes what a sitemap and a link check need to know of an answer. */
+static void note_for_reports(struct page *page, struct stage_job *stage_job)
+{
+    const struct record *record = &stage_job->record;
+    bool is_good_html = record_get_int(record, RECORD_STATUS) / 100 == 2 &&
+                        !record_get(record, RECORD_ERROR).ptr && page->body.kind == MEDIA_HTML &&
+                        !stage_job->is_sitemap;
+    if (is_good_html) {
+        indexing_note(page, stage_job);
+    }
+    if (page->settings->check_links) {
+        link_notes_take(page, stage_job, is_good_html);
+    }
+}
+
 void pipeline_run(struct pipeline *pipeline, struct stage_job *stage_job, struct str capture)
 {
     struct page *page = &pipeline->page;
     reader_read(page, stage_job, capture);
     if (stage_job->job.flags & JOB_RESOURCE) {
         return;
+    }
+    if (capture.ptr) {
+        note_for_reports(page, stage_job);
     }
     requirement_check(page, stage_job);
     digests_note(page, stage_job);
