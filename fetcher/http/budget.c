@@ -10,60 +10,60 @@ void budget_init(struct budget *budget)
 
 static bool has_room(const struct budget *budget)
 {
-    return budget->download_bytes + budget->unsent_bytes < BUDGET_BYTES;
+    return budget->arriving_bytes + budget->unsent_bytes < BUDGET_BYTES;
 }
 
-/* Exempting a download helps only if downloads, not finished results, are what fills the budget. */
+/* Exempting a response helps only if responses, not finished results, are what fills the budget. */
 static bool may_exempt(const struct budget *budget)
 {
     return !budget->exempt && budget->unsent_bytes < BUDGET_BYTES / 2;
 }
 
-bool budget_admit(struct budget *budget, struct download *download)
+bool budget_admit(struct budget *budget, struct budget_share *share)
 {
-    if (has_room(budget) || download->bytes < BUDGET_NEVER_PAUSED_BYTES) {
+    if (has_room(budget) || share->bytes < BUDGET_NEVER_PAUSED_BYTES) {
         return true;
     }
     if (may_exempt(budget)) {
-        budget->exempt = download;
+        budget->exempt = share;
     }
-    if (budget->exempt != download && !download->paused_at_ns) {
-        download->paused_at_ns = uv_hrtime();
-        TAILQ_INSERT_TAIL(&budget->paused, download, link);
+    if (budget->exempt != share && !share->paused_at_ns) {
+        share->paused_at_ns = uv_hrtime();
+        TAILQ_INSERT_TAIL(&budget->paused, share, link);
     }
-    return budget->exempt == download;
+    return budget->exempt == share;
 }
 
-void budget_add(struct budget *budget, struct download *download, size_t bytes)
+void budget_add(struct budget *budget, struct budget_share *share, size_t bytes)
 {
-    download->bytes += bytes;
-    budget->download_bytes += bytes;
+    share->bytes += bytes;
+    budget->arriving_bytes += bytes;
 }
 
-static void end_pause(struct budget *budget, struct download *download)
+static void end_pause(struct budget *budget, struct budget_share *share)
 {
-    TAILQ_REMOVE(&budget->paused, download, link);
-    download->paused_ms += (int64_t)((uv_hrtime() - download->paused_at_ns) / 1000000);
-    download->paused_at_ns = 0;
+    TAILQ_REMOVE(&budget->paused, share, link);
+    share->paused_ms += (int64_t)((uv_hrtime() - share->paused_at_ns) / 1000000);
+    share->paused_at_ns = 0;
 }
 
-void budget_release(struct budget *budget, struct download *download)
+void budget_release(struct budget *budget, struct budget_share *share)
 {
-    if (download->paused_at_ns) {
-        end_pause(budget, download);
+    if (share->paused_at_ns) {
+        end_pause(budget, share);
     }
-    budget->download_bytes -= download->bytes;
-    download->bytes = 0;
-    budget->exempt = budget->exempt == download ? NULL : budget->exempt;
+    budget->arriving_bytes -= share->bytes;
+    share->bytes = 0;
+    budget->exempt = budget->exempt == share ? NULL : budget->exempt;
 }
 
-struct download *budget_resume_next(struct budget *budget)
+struct budget_share *budget_resume_next(struct budget *budget)
 {
-    struct download *download = TAILQ_FIRST(&budget->paused);
-    if (!download || !(has_room(budget) || may_exempt(budget))) {
+    struct budget_share *share = TAILQ_FIRST(&budget->paused);
+    if (!share || !(has_room(budget) || may_exempt(budget))) {
         return NULL;
     }
-    end_pause(budget, download);
-    budget->exempt = has_room(budget) ? budget->exempt : download;
-    return download;
+    end_pause(budget, share);
+    budget->exempt = has_room(budget) ? budget->exempt : share;
+    return share;
 }

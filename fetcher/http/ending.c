@@ -47,7 +47,7 @@ bool ending_accepts_answer(struct transfer *transfer)
         return false;
     }
     /* Sending fails if the server answers before it has the request's body. */
-    if ((int64_t)transfer->download.bytes == transfer->length) {
+    if ((int64_t)transfer->share.bytes == transfer->length) {
         return true;
     }
     result->truncated |= result_location(result).ptr != NULL;

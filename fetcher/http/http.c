@@ -40,7 +40,7 @@ void http_cancel(struct transfer *transfer)
     }
     transfer_close_won_socket(transfer);
     trust_check_clear(&transfer->trust_check);
-    budget_release(&transfer->shared->budget, &transfer->download);
+    budget_release(&transfer->shared->budget, &transfer->share);
     uv_close((uv_handle_t *)&transfer->timer, on_closed);
 }
 
@@ -92,8 +92,8 @@ static void on_deadline(uv_timer_t *timer)
     struct transfer *transfer = (struct transfer *)timer;
     struct deadline deadline = next_deadline(transfer);
     int64_t left_ms =
-        deadline.limit_ms + transfer->download.paused_ms - transfer_elapsed_us(transfer) / 1000;
-    if (left_ms > 0 || transfer->download.paused_at_ns) {
+        deadline.limit_ms + transfer->share.paused_ms - transfer_elapsed_us(transfer) / 1000;
+    if (left_ms > 0 || transfer->share.paused_at_ns) {
         uv_timer_start(timer, on_deadline, (uint64_t)(left_ms > 0 ? left_ms : PAUSED_CHECK_MS), 0);
         return;
     }
@@ -363,8 +363,8 @@ static void resume(struct transfer *transfer)
 void http_set_unsent_bytes(struct http *http, size_t bytes)
 {
     http->shared.budget.unsent_bytes = bytes;
-    for (struct download *download; (download = budget_resume_next(&http->shared.budget));) {
-        resume(CONTAINER_OF(download, struct transfer, download));
+    for (struct budget_share *share; (share = budget_resume_next(&http->shared.budget));) {
+        resume(CONTAINER_OF(share, struct transfer, share));
     }
 }
 

@@ -26,5 +26,5 @@ struct transfer *http_start(struct http *http, const struct request *request,
 void http_cancel(struct transfer *transfer);
 
 /* Says how many bytes of finished results the caller still keeps in memory. They count against the
- * budget of budget.h, so downloads may pause or resume. */
+ * budget of budget.h, so responses may pause or resume. */
 void http_set_unsent_bytes(struct http *http, size_t bytes);

@@ -86,17 +86,17 @@ size_t response_on_body(char *bytes, size_t size, size_t count, void *context)
     struct transfer *transfer = context;
     struct result *result = &transfer->result;
     struct str more = {bytes, size * count};
-    if (!budget_admit(&transfer->shared->budget, &transfer->download)) {
+    if (!budget_admit(&transfer->shared->budget, &transfer->share)) {
         return CURL_WRITEFUNC_PAUSE;
     }
-    if (transfer->download.bytes + more.len > (size_t)result->body_limit &&
+    if (transfer->share.bytes + more.len > (size_t)result->body_limit &&
         result->body_limit < BODY_MAX_SITEMAP_BYTES && transfer->request->may_be_sitemap &&
         resembles_sitemap(result, more)) {
         result->body_limit = BODY_MAX_SITEMAP_BYTES;
     }
-    struct str kept = str_head(more, (size_t)result->body_limit - transfer->download.bytes);
+    struct str kept = str_head(more, (size_t)result->body_limit - transfer->share.bytes);
     buf_add(&result->capture, kept);
-    budget_add(&transfer->shared->budget, &transfer->download, kept.len);
+    budget_add(&transfer->shared->budget, &transfer->share, kept.len);
     result->truncated = kept.len < more.len;
     return result->truncated ? 0 : more.len;
 }

@@ -32,7 +32,7 @@ struct transfer {
     const struct request *request;
     struct transfer_hooks hooks;
     struct result result;
-    struct download download;
+    struct budget_share share;
     uint64_t began_ns;
     uint64_t added_ns; /* when libcurl got the request, from which libcurl counts its own times */
 
