@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "cli/local/crawl_mirror.h"
 #include "cli/local/link_check.h"
 #include "cli/local/round_note.h"
 #include "cli/report/command_line.h"
@@ -165,6 +166,9 @@ static int explain_nothing(const struct crawl *crawl)
     const struct status *status = &crawl->status;
     if (status_tally(status, "error", "missing_field")) {
         log_error("no page has the required fields; mend the selectors");
+    } else if (status_tally(status, "error", "pdf")) {
+        log_error("no PDF could be read; once that is mended, run: trawl recrawl --dir %s",
+                  crawl->options.dir.path);
     } else if (crawl->round_filter.ptr) {
         log_error("no page answered");
     } else {
@@ -217,7 +221,7 @@ int crawl_end(struct crawl *crawl, int code)
     report(crawl, code, is_empty);
     bool has_broken_links = false;
     bool is_written =
-        write_output(crawl, is_empty, &err) &&
+        write_output(crawl, is_empty, &err) && crawl_mirror_write(crawl, code, &err) &&
         (!crawl->settings->check_links || link_check_report(crawl, &has_broken_links, &err)) &&
         note_round(crawl, code, &err);
     if (!is_written) {

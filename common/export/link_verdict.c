@@ -24,7 +24,7 @@ static const char *const OWN_ERRORS[] = {"robots",  "address", "cancelled",   "b
                                          "crashed", "evicted", "interrupted", "login"};
 
 /* The errors of a page that has answered well. */
-static const char *const CONTENT_ERRORS[] = {"missing_field", "sitemap", "render"};
+static const char *const CONTENT_ERRORS[] = {"missing_field", "sitemap", "render", "pdf"};
 
 static bool is_among(struct str word, const char *const *words, size_t count)
 {
