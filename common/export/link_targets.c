@@ -92,20 +92,10 @@ static bool has_anchor(struct link_targets *targets, const char *prefix, struct 
     return disk_map_get(targets->map, buf_str(&targets->key), NULL);
 }
 
-/* The same sites number the lines of a file by script, as in #L10 and #L10-L20. */
-static bool names_lines(struct str name)
-{
-    size_t len = 0;
-    while (len < name.len && strchr("LC-0123456789", name.ptr[len])) {
-        len++;
-    }
-    return len == name.len && len > 1 && name.ptr[0] == 'L' && ascii_is_digit(name.ptr[1]);
-}
-
 static bool lacks_anchor(struct link_targets *targets, struct str fragment)
 {
     struct str name = link_verdict_anchor(fragment);
-    return name.len && target_has(targets, "has_anchors").ptr && !names_lines(name) &&
+    return name.len && target_has(targets, "has_anchors").ptr &&
            !has_anchor(targets, "", name) && !has_anchor(targets, USER_CONTENT, name);
 }
 

@@ -113,12 +113,22 @@ const char *link_verdict_name(enum link_health health)
     return NAMES[health];
 }
 
+/* GitHub and GitLab number the lines of a file by script, as in #L10 and #L10-L20. */
+static bool names_lines(struct str name)
+{
+    size_t len = 0;
+    while (len < name.len && strchr("LC-0123456789", name.ptr[len])) {
+        len++;
+    }
+    return len == name.len && len > 1 && name.ptr[0] == 'L' && ascii_is_digit(name.ptr[1]);
+}
+
 struct str link_verdict_anchor(struct str fragment)
 {
     /* What follows ":~:" is for the browser, which searches the page for that text. */
     const char *directive = fragment.len ? memmem(fragment.ptr, fragment.len, ":~:", 3) : NULL;
     fragment.len = directive ? (size_t)(directive - fragment.ptr) : fragment.len;
     bool is_for_a_script = str_starts(fragment, "/") || str_starts(fragment, "!") ||
-                           str_starts(fragment, "?") || str_find(fragment, '=') < fragment.len;
+                           str_starts(fragment, "?") || str_find(fragment, '=') < fragment.len || names_lines(fragment);
     return is_for_a_script || str_is_nocase(fragment, "top") ? STR("") : fragment;
 }
