@@ -5,7 +5,7 @@
 #include "common/core/base/mem.h"
 
 enum {
-    ZSTD_LEVEL = 3,
+    ZSTD_LEVEL = 1,
     UNPACKED_MAX_BYTES = 1 << 30
 };
 
