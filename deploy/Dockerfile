@@ -11,7 +11,8 @@ FROM debian:12-slim
 ARG BROWSER=
 COPY --from=build /src/build/trawl_*.deb /tmp/
 RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends /tmp/trawl_*.deb $BROWSER \
+    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends /tmp/trawl_*.deb \
+        poppler-data poppler-utils $BROWSER \
     && rm -rf /tmp/trawl_*.deb /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /data --create-home trawl
 USER 10001:10001

@@ -78,6 +78,9 @@ static int fetch_chain(struct getting *get, bool follows)
                   record_get(record, RECORD_ERROR_DETAIL).ptr);
         return EXIT_FAILED;
     }
+    if (record_get(record, RECORD_ERROR_DETAIL).ptr) {
+        log_info("%s", record_get(record, RECORD_ERROR_DETAIL).ptr);
+    }
     return EXIT_DONE;
 }
 

@@ -4,6 +4,7 @@
 #include "common/io/file.h"
 #include "common/io/log.h"
 #include "parser/page/pipeline.h"
+#include "parser/pdf/pdf.h"
 
 static const struct flag FLAGS[] = {
     {"url", 0, "URL", "the address that the file came from", false},
@@ -31,6 +32,9 @@ static struct str type_of(const struct flags *flags, struct str bytes)
     if (flags_get(flags, "content-type")) {
         return str_of(flags_get(flags, "content-type"));
     }
+    if (pdf_is(bytes, STR_NONE)) {
+        return STR("application/pdf");
+    }
     enum media_kind kind = media_classify(STR_NONE, bytes);
     struct str start = str_trim(str_head(bytes, MEDIA_SNIFF_BYTES));
     if (kind == MEDIA_JSON ||
@@ -56,6 +60,9 @@ static void print_record(struct pipeline *pipeline, struct stage_job *stage_job,
     export_print_record(record);
     if (pipeline->page.lacks_content) {
         log_info(PAGE_LACKS_CONTENT);
+    }
+    if (record_get(record, RECORD_ERROR_DETAIL).ptr) {
+        log_info("%s", record_get(record, RECORD_ERROR_DETAIL).ptr);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "cli/local/reparsing.h"
 #include "common/export/export.h"
 #include "common/io/log.h"
+#include "parser/page/reparse.h"
 
 static const struct flag FLAGS[] = {
     {"output", 'o', "FILE", "then write FILE.jsonl, .csv or .xlsx, or DIR/", false},
@@ -16,7 +17,7 @@ static const struct flag FLAGS[] = {
 static bool find_body(void *context, const struct record *stored, int64_t cursor)
 {
     (void)cursor;
-    *(bool *)context = record_get(stored, RECORD_BODY).ptr != NULL;
+    *(bool *)context = reparse_has_body(stored);
     return !*(bool *)context;
 }
 

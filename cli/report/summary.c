@@ -221,6 +221,31 @@ static void write_rendering(struct buf *out, const json_t *tallies)
     }
 }
 
+static void write_pdfs(struct buf *out, const json_t *counts)
+{
+    static const struct {
+        const char *tally, *wording;
+    } REASONS[] = {
+        {"no_poppler", "passed over for lack of poppler; for the text, run: sudo apt install "
+                       "poppler-utils, and then trawl recrawl"},
+        {"no_text", "with no text; a scan needs OCR"},
+        {"encrypted", "encrypted"},
+        {"damaged", "damaged"},
+        {"cut", "cut short, and not read; raise --max-body"},
+        {"too_large", "too large to read, at over 128 MB"},
+        {"too_slow", "too slow to read; raise --timeout"},
+        {"failed", "on which poppler failed"},
+    };
+    const char *label = "PDFs";
+    for (size_t i = 0; i < COUNT_OF(REASONS); i++) {
+        int64_t count = json_integer_value(json_object_get(counts, REASONS[i].tally));
+        if (count) {
+            summary_add_row(out, label, "%" PRId64 " %s", count, REASONS[i].wording);
+            label = "";
+        }
+    }
+}
+
 void summary_write(struct buf *out, const json_t *tallies, struct store *store)
 {
     write_answers(out, tallies);
@@ -229,6 +254,7 @@ void summary_write(struct buf *out, const json_t *tallies, struct store *store)
     write_lesser_pages(out, tallies);
     write_rendering(out, tallies);
     write_errors(out, json_object_get(tallies, "error"), store);
+    write_pdfs(out, json_object_get(tallies, "pdf"));
     int64_t cut = count_pages(tallies, "truncated");
     if (cut) {
         summary_add_row(out, "truncated",

@@ -6,6 +6,8 @@
 #include "parser/content/metadata.h"
 #include "parser/dom/dom.h"
 #include "parser/dom/node.h"
+#include "parser/page/pdf_record.h"
+#include "parser/pdf/pdf.h"
 
 #define CONTENT_KEYS (RECORD_BIT(RECORD_TEXT) | RECORD_BIT(RECORD_MARKDOWN))
 
@@ -129,6 +131,11 @@ bool extract_from_html(struct page *page, struct stage_job *stage_job, struct st
 
 bool extract_from_other(struct page *page, struct stage_job *stage_job)
 {
+    if (stage_job->record.kept & CONTENT_KEYS &&
+        pdf_is(page->body.bytes, page->body.content_type)) {
+        pdf_record_fill(page, stage_job);
+        return false;
+    }
     return page->body.kind == MEDIA_JSON && has_fields(page, stage_job, true) &&
            extract_fields(page, stage_job, NULL, body_text(&page->body));
 }

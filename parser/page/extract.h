@@ -1,5 +1,5 @@
-/* What a record keeps that needs a tree: fields, items, metadata, text and Markdown. The tree is
- * built only if the settings ask for one of them. */
+/* What a record keeps that needs a tree, or poppler: fields, items, metadata, text and Markdown.
+ * Neither is used unless the settings ask for one of them. */
 #pragma once
 
 #include "parser/page/page.h"

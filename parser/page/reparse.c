@@ -1,12 +1,15 @@
 #include "parser/page/reparse.h"
 
+#include "common/core/base/text.h"
 #include "common/core/refresh/change.h"
 #include "common/core/refresh/refresh_state.h"
 #include "parser/page/requirement.h"
+#include "parser/pdf/pdf.h"
 
+#define CONTENT_KEYS (RECORD_BIT(RECORD_TEXT) | RECORD_BIT(RECORD_MARKDOWN))
 #define DERIVED_KEYS                                                                               \
-    (RECORD_BIT(RECORD_LINKS) | RECORD_BIT(RECORD_METADATA) | RECORD_BIT(RECORD_TEXT) |            \
-     RECORD_BIT(RECORD_MARKDOWN) | RECORD_BIT(RECORD_FIELDS) | RECORD_BIT(RECORD_ITEMS))
+    (RECORD_BIT(RECORD_LINKS) | RECORD_BIT(RECORD_METADATA) | CONTENT_KEYS |                       \
+     RECORD_BIT(RECORD_FIELDS) | RECORD_BIT(RECORD_ITEMS))
 #define OUTCOME_KEYS                                                                               \
     (RECORD_BIT(RECORD_OUTCOME) | RECORD_BIT(RECORD_ERROR) | RECORD_BIT(RECORD_ERROR_DETAIL))
 
@@ -15,11 +18,17 @@ static bool lacks_field(const struct record *record)
     return str_is(record_get(record, RECORD_ERROR), "missing_field");
 }
 
+static bool is_unread_pdf(const struct record *record)
+{
+    return str_is(record_get(record, RECORD_ERROR), "pdf");
+}
+
 /* A row that failed after it had been good shows the earlier body. That body says nothing about
  * the answer that failed, which may have been a login page. */
 static bool has_latest_body(const struct record *stored, const struct refresh_state *state)
 {
     return !record_get(stored, RECORD_ERROR).ptr ||
+           (is_unread_pdf(stored) && !state->content_digest) ||
            (lacks_field(stored) && (!state->content_digest || state->failed_on_reparse));
 }
 
@@ -32,6 +41,16 @@ static bool can_judge(const struct page *page, const struct record *stored)
            (detail.len > strlen("no ") && requirement_is_met(page, detail.ptr + strlen("no ")));
 }
 
+bool reparse_has_body(const struct record *stored)
+{
+    struct buf start = {0};
+    text_add_from_base64(
+        &start, str_head(record_get(stored, RECORD_BODY_BASE64), PDF_HEADER_WITHIN_BYTES / 3 * 4));
+    bool is_pdf = pdf_is(buf_str(&start), record_get(stored, RECORD_CONTENT_TYPE));
+    buf_clear(&start);
+    return is_pdf || record_get(stored, RECORD_BODY).ptr;
+}
+
 static void read_again(struct pipeline *pipeline, const struct record *stored,
                        const struct refresh_state *state, struct stage_job *fresh)
 {
@@ -42,11 +61,18 @@ static void read_again(struct pipeline *pipeline, const struct record *stored,
     fresh->job.flags = state->flags & (JOB_SITEMAP | JOB_LOGIN);
     record_set(&fresh->record, RECORD_STATUS, record_get(stored, RECORD_STATUS));
     stage_job_fail(fresh, "fetched", NULL, NULL);
+    struct buf binary = {0};
+    struct str body = record_get(stored, RECORD_BODY);
+    if (!body.ptr) {
+        text_add_from_base64(&binary, record_get(stored, RECORD_BODY_BASE64));
+        body = buf_str(&binary);
+    }
     pipeline->page.body.is_converted = true;
-    pipeline_run(pipeline, fresh,
-                 pipeline_capture_body(pipeline, fresh, record_get(stored, RECORD_CONTENT_TYPE),
-                                       record_get(stored, RECORD_BODY)));
+    pipeline_run(
+        pipeline, fresh,
+        pipeline_capture_body(pipeline, fresh, record_get(stored, RECORD_CONTENT_TYPE), body));
     pipeline->page.body.is_converted = false;
+    buf_clear(&binary);
 }
 
 /* The row's content is no longer what any fetch gave. So the next round must not accept a 304, and
@@ -73,6 +99,16 @@ static void update_state(struct refresh_state *state, const struct record *fresh
     refresh_state_clear(&found);
 }
 
+/* Returns the keys to take from `fresh`. Stored text stays if poppler cannot read the file now. */
+static int64_t renewed_of_pdf(const struct record *fresh, const struct record *stored,
+                              bool is_latest)
+{
+    if (!(fresh->kept & CONTENT_KEYS) || (is_unread_pdf(fresh) && !is_unread_pdf(stored))) {
+        return 0;
+    }
+    return (fresh->kept & CONTENT_KEYS) | RECORD_BIT(RECORD_TITLE) | (is_latest ? OUTCOME_KEYS : 0);
+}
+
 void reparse_row(struct pipeline *pipeline, const struct record *stored, struct record *record)
 {
     struct stage_job fresh;
@@ -88,6 +124,10 @@ void reparse_row(struct pipeline *pipeline, const struct record *stored, struct 
     int64_t derived = fresh.record.kept & DERIVED_KEYS;
     int64_t renewed = derived | (pipeline->page.fields ? RECORD_BIT(RECORD_ITEMS) : 0) |
                       (is_judged ? OUTCOME_KEYS : 0);
+    if (!record_get(stored, RECORD_BODY).ptr) {
+        renewed = renewed_of_pdf(&fresh.record, stored, has_latest_body(stored, &state));
+        is_judged &= renewed != 0;
+    }
     record_reset(record);
     record->row = stored->row;
     record->kept = stored->kept | derived;

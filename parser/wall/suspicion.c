@@ -13,6 +13,7 @@
 #include "common/core/refresh/refresh_state.h"
 #include "parser/duplicates/digests.h"
 #include "parser/login/steps.h"
+#include "parser/pdf/pdf.h"
 #include "parser/wall/challenge.h"
 
 enum {
@@ -176,6 +177,8 @@ static void find_sign(struct stage_finding *finding, struct page *page,
     } else if (status / 100 == 2 && is_blank) {
         note_sign(finding, "blank");
         error_set(&finding->detail, "have none of their fields");
+    } else if (pdf_is(page->body.bytes, page->body.content_type)) {
+        return; /* no wall answers with a PDF */
     } else if (job->look && status != 304 && !stage_job->is_complete) {
         note_other_page(finding, page, stage_job);
     } else if (status == 200 && stage_job->values.level < LOOK_VALUES && challenge_may_be(page)) {
