@@ -28,6 +28,7 @@ bool crawl_mirror_write(const struct crawl *crawl, int code, struct error *err)
     struct mirror_result result;
     struct mirror_request request = {
         .path = crawl->options.mirror,
+        .store = crawl->options.store,
         .files = crawl->options.files,
         .strip_params = crawl->settings->strip_params,
         .is_complete = code == EXIT_DONE && status->finished && !status->missing_pages &&

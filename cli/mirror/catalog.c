@@ -107,6 +107,7 @@ static bool on_row(void *context, const struct record *row, int64_t cursor)
     }
     struct catalog_entry *entry = add_entry(catalog, &reading->url);
     entry->cursor = cursor;
+    entry->body_bytes = record_get(row, RECORD_FILE).ptr ? 0 : record_get_int(row, RECORD_BYTES);
     entry->type = type_of(row, &reading->url);
     entry->is_seed = !record_get(row, RECORD_PARENT).ptr;
     entry->is_own_row = row->row != 0;

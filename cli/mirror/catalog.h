@@ -22,7 +22,7 @@ struct catalog_entry {
     uint64_t owner; /* the `id` of the catalog that wrote the file */
 
     /* From its row. */
-    int64_t cursor;
+    int64_t cursor, body_bytes;
     char *type;      /* that a browser is to take the file for, or NULL */
     uint64_t target; /* the fingerprint of where it has moved */
     bool is_seed, is_own_row;

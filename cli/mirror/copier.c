@@ -27,9 +27,9 @@ static const char *on_find(void *context, const struct url *url)
 {
     struct copier *copier = context;
     const struct catalog_entry *entry = catalog_find_file(copier->catalog, url_fingerprint(url));
-    if (!entry && copier->strip_params) {
+    if (!entry && copier->request->strip_params) {
         url_copy(&copier->stripped, url);
-        url_strip_params(&copier->stripped, str_of(copier->strip_params));
+        url_strip_params(&copier->stripped, str_of(copier->request->strip_params));
         entry = catalog_find_file(copier->catalog, url_fingerprint(&copier->stripped));
     }
     return entry ? entry->name : NULL;
@@ -102,12 +102,12 @@ static struct str copy_bytes(struct copier *copier, const struct catalog_entry *
 static bool write_saved_file(struct copier *copier, const struct catalog_entry *entry,
                              const struct record *row, struct error *err)
 {
-    char *path = mem_printf("%s/%s", copier->files, record_get(row, RECORD_FILE).ptr);
+    char *path = mem_printf("%s/%s", copier->request->files, record_get(row, RECORD_FILE).ptr);
     bool has_links = (catalog_is_page(entry) || is_style_sheet(entry)) &&
                      file_read(path, SETTINGS_LARGEST_BODY, &copier->bytes, &(struct error){""});
-    bool ok = has_links ? disk_write(copier->disk, entry->name,
+    bool ok = has_links ? disk_write(&copier->disk, entry->name,
                                      copy_bytes(copier, entry, row, buf_str(&copier->bytes)))
-                        : disk_link_or_copy(copier->disk, entry->name, path);
+                        : disk_link_or_copy(&copier->disk, entry->name, path);
     if (!ok) {
         error_set(err, "copy %s to %s: %s", path, entry->name, strerror(errno));
     }
@@ -134,6 +134,6 @@ bool copier_write(struct copier *copier, const struct catalog_entry *entry,
     text_add_from_base64(&copier->bytes, record_get(row, RECORD_BODY_BASE64));
     struct str contents = text.ptr ? copy_text(copier, entry, row, text)
                                    : copy_bytes(copier, entry, row, buf_str(&copier->bytes));
-    return disk_write(copier->disk, entry->name, contents) ||
+    return disk_write(&copier->disk, entry->name, contents) ||
            error_set(err, "write %s: %s", entry->name, strerror(errno));
 }

@@ -5,13 +5,13 @@
 #include "cli/mirror/catalog.h"
 #include "cli/mirror/disk.h"
 #include "cli/mirror/relink.h"
+#include "cli/mirror/request.h"
 
 /* For one thread. The owner sets the first members and zeroes the rest. */
 struct copier {
     const struct catalog *catalog;
-    const char *strip_params; /* that the crawl has taken off its links; or NULL */
-    const char *files;        /* the folder of the saved files */
-    struct disk *disk;
+    const struct mirror_request *request;
+    struct disk disk; /* which the owner opens and closes */
 
     struct relink relink;
     struct url url, stripped;

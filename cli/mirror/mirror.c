@@ -2,11 +2,11 @@
 
 #include <errno.h>
 
-#include "cli/mirror/copier.h"
 #include "cli/mirror/file_name.h"
 #include "cli/mirror/front_page.h"
 #include "cli/mirror/manifest.h"
 #include "cli/mirror/naming.h"
+#include "cli/mirror/workers.h"
 #include "common/core/base/mem.h"
 
 struct mirror {
@@ -14,10 +14,7 @@ struct mirror {
     struct mirror_result *result;
     struct disk disk;
     struct catalog catalog;
-    struct copier copier;
-    struct url url;
     struct error *err;
-    bool has_failed;
 };
 
 static bool is_stale(const struct mirror *mirror, const struct catalog_entry *entry)
@@ -77,20 +74,6 @@ static bool plan_files(struct mirror *mirror)
            error_set(mirror->err, "write " MANIFEST_NAME ": %s", strerror(errno));
 }
 
-static bool on_row(void *context, const struct record *row, int64_t cursor)
-{
-    struct mirror *mirror = context;
-    const struct catalog_entry *entry =
-        url_parse_stored(&mirror->url, record_get(row, RECORD_URL))
-            ? catalog_find(&mirror->catalog, url_fingerprint(&mirror->url))
-            : NULL;
-    if (entry && entry->state == CATALOG_GOOD && entry->cursor == cursor) {
-        mirror->has_failed = !copier_write(&mirror->copier, entry, row, mirror->err);
-        ++*(catalog_is_page(entry) ? &mirror->result->pages : &mirror->result->others);
-    }
-    return !mirror->has_failed;
-}
-
 static bool write_front_page(struct mirror *mirror)
 {
     const char *name = mirror->result->front_page;
@@ -102,14 +85,15 @@ static bool write_front_page(struct mirror *mirror)
     return ok;
 }
 
-static bool has_news(const struct catalog *catalog)
+/* Returns whether there are any. */
+static bool count_files(const struct catalog *catalog, struct mirror_result *result)
 {
     for (size_t i = 0; i < catalog->count; i++) {
         if (catalog->entries[i].state == CATALOG_GOOD) {
-            return true;
+            ++*(catalog_is_page(&catalog->entries[i]) ? &result->pages : &result->others);
         }
     }
-    return false;
+    return result->pages || result->others;
 }
 
 /* A crawl that has got nothing at all is no reason to touch what an earlier one has left. */
@@ -118,26 +102,19 @@ static bool update(struct mirror *mirror, struct store *store)
     if (!read_catalog(mirror, store)) {
         return false;
     }
-    return !has_news(&mirror->catalog) ||
-           (plan_files(mirror) &&
-            store_read(store, &(struct store_filter){0}, on_row, mirror, mirror->err) &&
-            !mirror->has_failed && write_front_page(mirror));
+    return !count_files(&mirror->catalog, mirror->result) ||
+           (plan_files(mirror) && workers_write(&mirror->catalog, mirror->request, mirror->err) &&
+            write_front_page(mirror));
 }
 
 bool mirror_write(struct store *store, const struct mirror_request *request,
                   struct mirror_result *result, struct error *err)
 {
     struct mirror mirror = {.request = request, .result = result, .err = err};
-    mirror.copier = (struct copier){.catalog = &mirror.catalog,
-                                    .strip_params = request->strip_params,
-                                    .files = request->files,
-                                    .disk = &mirror.disk};
     *result = (struct mirror_result){0};
     bool ok = disk_open(&mirror.disk, request->path, err) &&
               (update(&mirror, store) || error_wrap(err, "the mirror in %s", request->path));
-    copier_clear(&mirror.copier);
     catalog_clear(&mirror.catalog);
     disk_close(&mirror.disk);
-    url_clear(&mirror.url);
     return ok;
 }

@@ -1,14 +1,8 @@
 /* Brings a copy of the crawl's pages, to browse offline, up to date with the store. */
 #pragma once
 
+#include "cli/mirror/request.h"
 #include "common/store/store.h"
-
-struct mirror_request {
-    const char *path;
-    const char *files;        /* the folder of the saved files */
-    const char *strip_params; /* the setting, or NULL */
-    bool is_complete;         /* the crawl has all its rows, so a file without one is left over */
-};
 
 struct mirror_result {
     int64_t pages, others; /* the files that it has from the store */
@@ -16,6 +10,6 @@ struct mirror_result {
     char *front_page; /* its name in the folder, for free(); NULL if there was nothing to write */
 };
 
-/* It may be stopped at any point: the next call finishes the work. */
+/* `store` is the request's. It may be stopped at any point: the next call finishes the work. */
 bool mirror_write(struct store *store, const struct mirror_request *request,
                   struct mirror_result *result, struct error *err);

@@ -5,7 +5,9 @@
 #include "parser/html/directive.h"
 #include "parser/html/entity.h"
 #include "parser/html/foreign.h"
+#include "parser/html/presentation.h"
 #include "parser/html/relation.h"
+#include "parser/html/tag_skipper.h"
 
 /* One copying of one page. */
 struct copying {
@@ -105,6 +107,11 @@ static enum relink_result on_anchor(struct copying *copying, struct str url)
     return may_leave ? relink_url(copying->relink, url, &copying->value) : on_source(copying, url);
 }
 
+static enum relink_result on_background(struct copying *copying, struct str url)
+{
+    return presentation_has_background(copying->tag.name) ? on_source(copying, url) : RELINK_UNCHANGED;
+}
+
 static enum relink_result on_remote(struct copying *copying, struct str url)
 {
     return relink_absolute(copying->relink, url, &copying->value);
@@ -176,7 +183,8 @@ static enum relink_result on_content(struct copying *copying, struct str text)
         literal, sizeof(literal) - 1                                                               \
     }
 
-/* A custom element may mean anything by these names, so each row lists its elements. */
+/* A custom element may mean anything by these names, so the rows list their elements. A new element
+ * goes in make_skipper() too. */
 static const struct rule {
     struct str attribute;
     const char *elements; /* NULL for all */
@@ -193,7 +201,7 @@ static const struct rule {
     {NAME("imagesrcset"), "link", on_srcset},
     {NAME("poster"), "video", on_source},
     {NAME("data"), "object", on_source},
-    {NAME("background"), "body table thead tbody tfoot tr td th", on_source},
+    {NAME("background"), NULL, on_background},
     {NAME("cite"), "blockquote q ins del", on_source},
     {NAME("longdesc"), "img iframe frame", on_source},
     {NAME("action"), "form", on_action},
@@ -309,6 +317,16 @@ static void copy_html_element(struct copying *copying)
     }
 }
 
+static void copy_foreign_element(struct copying *copying)
+{
+    copy_attributes(copying);
+    if (is_element(copying, STR("style"))) {
+        struct str css = foreign_text(copying->rest);
+        copy_style(copying, css);
+        copying->rest = str_skip(copying->rest, css.len);
+    }
+}
+
 /* Returns whether the tag is the page's first base, and has changed the base URL. */
 static bool take_base(struct copying *copying)
 {
@@ -325,31 +343,55 @@ static bool take_base(struct copying *copying)
     return copying->has_base;
 }
 
-/* Returns false if it has stopped at a base, which applies to the URLs before it too. */
-static bool copy_tags(struct copying *copying, struct str html)
+/* Reads one tag, and the contents of its element if those are not markup. Returns false at a base,
+ * since that applies to the URLs before it too. */
+static bool copy_tag(struct copying *copying)
 {
     struct foreign *foreign = &copying->foreign;
     struct html_tag *tag = &copying->tag;
-    copying->rest = copying->uncopied = html;
-    foreign->depth = 0;
-    while (html_tag_next(&copying->rest, foreign_language(foreign) != FOREIGN_HTML, tag)) {
-        bool is_tracked = foreign->depth || (!tag->is_end && (is_element(copying, STR("svg")) ||
-                                                              is_element(copying, STR("math"))));
-        enum foreign_language language = is_tracked ? foreign_track(foreign, tag) : FOREIGN_HTML;
-        if (tag->is_end) {
-            continue;
-        }
-        if (language != FOREIGN_HTML) {
-            copy_attributes(copying);
-            if (is_element(copying, STR("style"))) {
-                struct str css = foreign_text(copying->rest);
-                copy_style(copying, css);
-                copying->rest = str_skip(copying->rest, css.len);
+    if (!html_tag_next(&copying->rest, foreign_language(foreign) != FOREIGN_HTML, tag)) {
+        return true;
+    }
+    bool is_tracked = foreign->depth || (!tag->is_end && (is_element(copying, STR("svg")) ||
+                                                          is_element(copying, STR("math"))));
+    enum foreign_language language = is_tracked ? foreign_track(foreign, tag) : FOREIGN_HTML;
+    if (tag->is_end) {
+        return true;
+    }
+    if (language != FOREIGN_HTML) {
+        copy_foreign_element(copying);
+    } else if (take_base(copying)) {
+        return false;
+    } else {
+        copy_html_element(copying);
+    }
+    return true;
+}
+
+/* A name that shares its number with another costs a few needless looks, and nothing else. */
+static void make_skipper(struct tag_skipper *skipper)
+{
+    struct str names = STR("plaintext a area link img image script iframe frame source video audio "
+                           "track embed input object blockquote q ins del form button meta base "
+                           "style title textarea xmp noembed noframes svg math");
+    for (unsigned i = 0; names.ptr; i++) {
+        tag_skipper_add(skipper, str_cut(&names, ' '), i % TAG_SKIPPER_MAX_NAMES);
+    }
+}
+
+/* Returns false if it has to start again. With no `skipper` it reads every tag. */
+static bool copy_tags(struct copying *copying, struct str html, const struct tag_skipper *skipper)
+{
+    struct str *rest = &copying->rest;
+    *rest = copying->uncopied = html;
+    copying->foreign.depth = 0;
+    for (size_t at; (at = skipper ? tag_skipper_find(skipper, *rest) : 0) < rest->len;) {
+        const char *candidate = rest->ptr + at;
+        *rest = str_skip(*rest, tag_skipper_ends_in_text(str_head(*rest, at)) ? at : 0);
+        while (rest->len && (rest->ptr <= candidate || copying->foreign.depth)) {
+            if (!copy_tag(copying)) {
+                return false;
             }
-        } else if (take_base(copying)) {
-            return false;
-        } else {
-            copy_html_element(copying);
         }
     }
     buf_add(copying->out, copying->uncopied);
@@ -364,8 +406,11 @@ void page_copy_write(struct relink *relink, struct str html, unsigned traits, st
     if (!str_is(str_of(charset_find(STR_NONE, html, true)), "UTF-8")) {
         buf_add_text(out, "\xEF\xBB\xBF");
     }
+    struct tag_skipper skipper = {0};
+    make_skipper(&skipper);
+    bool may_skip = !presentation_may_load(html);
     size_t start = out->len;
-    while (!copy_tags(&copying, html)) {
+    while (!copy_tags(&copying, html, may_skip ? &skipper : NULL)) {
         buf_truncate(out, start);
     }
     relink->base = own;

@@ -5,6 +5,7 @@
 #include "common/core/url/url.h"
 #include "parser/html/entity.h"
 #include "parser/html/foreign.h"
+#include "parser/html/presentation.h"
 #include "parser/html/relation.h"
 #include "parser/html/style.h"
 
@@ -358,22 +359,11 @@ static void read_svg_element(struct reading *reading)
     }
 }
 
-static bool has_background(struct str element)
-{
-    static const char *const NAMES[] = {"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th"};
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        if (str_is_nocase(element, NAMES[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void read_presentation(struct reading *reading)
 {
     add_style(reading->scanner, attribute(reading, STR("style")));
     if (html_tag_get(&reading->tag, STR("background")).len &&
-        has_background(reading->tag.name)) {
+        presentation_has_background(reading->tag.name)) {
         add_asset(reading, STR("background"));
     }
 }
@@ -470,7 +460,7 @@ static struct reading start_reading(struct scanner *scanner, struct str html, bo
 void scanner_read(struct scanner *scanner, struct str html, bool assets, struct str agent_token)
 {
     struct reading reading = start_reading(scanner, html, assets, agent_token);
-    if (assets) { /* Any tag may have a style attribute. */
+    if (assets && presentation_may_load(html)) {
         read_every_tag(&reading);
     } else {
         read_wanted_tags(&reading);

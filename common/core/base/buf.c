@@ -28,7 +28,8 @@ char *buf_reserve(struct buf *buf, size_t count)
     size_t needed = buf->len + count + 1;
     if (!buf->ptr || needed > buf->capacity) {
         size_t doubled = buf->ptr ? buf->capacity * 2 : SMALLEST_CAPACITY;
-        buf->capacity = needed > doubled ? needed : doubled;
+        /* A long text is often followed by a few bytes, which should not make it move again. */
+        buf->capacity = needed > doubled ? needed + needed / 16 : doubled;
         buf->ptr = mem_resize(buf->ptr, buf->capacity, 1);
         buf->ptr[buf->len] = '\0';
     }
