@@ -21,7 +21,7 @@ static const struct flag FLAGS[] = {
     {"include", 0, "REGEX", "only the stored URLs that match; repeatable", false},
     {"older-than", 0, "D", "only the pages fetched longer ago than this", false},
     {"due", 0, NULL, "only the pages that `revisit adaptive` would take now", false},
-    {"output", 'o', "FILE", "with --dir: FILE.jsonl, .csv or .xlsx, DIR/ or -", false},
+    {"output", 'o', "FILE", "with --dir: FILE.jsonl, .csv, .xlsx or .xml, DIR/ or -", false},
     {"mirror", 0, "DIR", "with --dir: update a copy to browse offline there", false},
     {"changed", 0, NULL, "the output has only what is new, changed or gone", false},
     {"columns", 0, "NAME,...", "the keys and fields that the output has", false},

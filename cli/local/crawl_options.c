@@ -11,6 +11,7 @@
 #include "common/core/base/mem.h"
 #include "common/core/base/units.h"
 #include "common/core/policy/render_mode.h"
+#include "common/export/link_report.h"
 #include "common/io/folder.h"
 #include "common/io/log.h"
 #include "fetcher/http/network.h"
@@ -20,7 +21,7 @@
 #define LINK_CHECK_MARK "link-check"
 
 const struct flag CRAWL_OPTIONS_FLAGS[] = {
-    {"output", 'o', "FILE", "FILE.jsonl, .csv or .xlsx; DIR/ for Markdown; - to stream", false},
+    {"output", 'o', "FILE", "FILE.jsonl, .csv, .xlsx or .xml; DIR/ for Markdown; - to stream", false},
     {"columns", 0, "NAME,...", "the keys and fields that the output has", false},
     {"mirror", 0, "DIR", "write a copy of the site there, to browse offline", false},
     {"dir", 0, "DIR", "where the crawl is kept (<first seed's host>.trawl)", true},
@@ -139,7 +140,7 @@ static bool plan_settings(struct crawl_options *options, const struct flags *fla
                  options->seeds.first_host);
     }
     settings_release(settings);
-    return true;
+    return !options->checks_links || link_report_check(&options->output, err);
 }
 
 int crawl_options_read(struct crawl_options *options, const struct flags *flags)

@@ -17,7 +17,7 @@ static int supervise(struct crawl *crawl)
         .store_location = options->store,
         .warc = options->warc,
         .files = options->files,
-        .streamed = options->streams ? crawl->store : NULL,
+        .streamed = options->streams && !crawl->settings->check_links ? crawl->store : NULL,
         .status = &crawl->status,
         .stop_ms = crawl->began_ms + options->max_time_ms,
         /* Otherwise one paused host would keep this round's process, and so every later round,
