@@ -32,6 +32,7 @@ struct fetcher {
     struct worker_group group;
     struct leaser_pool pool;
     struct http *http;
+    struct downloads downloads;
     struct robots_cache robots_cache;
     struct fetcher_shard shards[1 + SETTINGS_MOST_SHARDS];
     size_t shard_count;
@@ -60,6 +61,7 @@ static void on_drain(void *context)
     uv_update_time(&fetcher->service.loop);
     uv_timer_start(&fetcher->drain_notice, on_still_draining, SERVICE_SAME_SIGNAL_MS + 2, 0);
     for (size_t i = 0; i < fetcher->shard_count; i++) {
+        tasks_drain(&fetcher->shards[i].tasks);
         leave_if_drained(&fetcher->shards[i]);
     }
 }
@@ -81,6 +83,9 @@ static void on_tick(void *context)
     struct fetcher_shard *shard = context;
     hours_refresh(&shard->tasks.hours, &shard->leaser, shard->tasks.worker);
     leaser_on_tick(&shard->leaser);
+    if (shard->tasks.worker->service->draining) {
+        tasks_drain(&shard->tasks);
+    }
 }
 
 static void on_lost(void *context)
@@ -98,6 +103,7 @@ static struct worker_hooks on_worker(void *context, struct worker *worker)
     shard->tasks = (struct tasks){.worker = worker,
                                   .leaser = &shard->leaser,
                                   .http = fetcher->http,
+                                  .downloads = &fetcher->downloads,
                                   .robots_cache = &fetcher->robots_cache,
                                   .is_verbose = log_is_verbose("fetcher")};
     leaser_pool_add(&fetcher->pool, &shard->leaser, worker,
@@ -111,7 +117,8 @@ static void fit_to_file_limit(struct network *network, int64_t other_files)
 {
     int64_t wanted = network->connections;
     int64_t needed = multi_set_files_needed(wanted, wanted / 2) + other_files;
-    int64_t limit = service_raise_file_limit(multi_set_files_needed(wanted, wanted) + other_files);
+    /* Each request may have a file to write, too. */
+    int64_t limit = service_raise_file_limit(multi_set_files_needed(wanted, wanted) + wanted + other_files);
     network->idle_connections = wanted;
     while (network->connections > 1 &&
            multi_set_files_needed(network->connections, network->idle_connections) + other_files >
@@ -141,16 +148,18 @@ static int serve(struct fetcher *fetcher, const struct endpoint *endpoint, int64
     return fetcher->group.exit_code;
 }
 
-int fetcher_run(const struct endpoint *endpoint, struct network *network)
+int fetcher_run(const struct endpoint *endpoint, struct network *network, const char *files)
 {
     struct fetcher *fetcher = mem_new(sizeof *fetcher);
     struct error err;
     bool has_shards = endpoint->redis.kind == REDIS_URL_CLUSTER;
     fit_to_file_limit(network, OTHER_FILES + has_shards * SETTINGS_MOST_SHARDS * FILES_PER_SHARD);
     service_init(&fetcher->service, on_drain, fetcher);
+    downloads_init(&fetcher->downloads, &fetcher->service.loop, files);
     fetcher->http = http_new(&fetcher->service.loop, network, &err);
     int code = fetcher->http ? serve(fetcher, endpoint, network->connections) : exit_usage(&err);
     service_clear(&fetcher->service);
+    downloads_clear(&fetcher->downloads);
     worker_group_clear(&fetcher->group);
     free(fetcher);
     return code;

@@ -6,5 +6,5 @@
 
 extern const struct flag FETCHER_FLAGS[];
 
-/* Runs until a signal drains it. Returns the exit code. */
-int fetcher_run(const struct endpoint *endpoint, struct network *network);
+/* Runs until a signal drains it. `files` is the folder of --files, or NULL. Returns the exit code. */
+int fetcher_run(const struct endpoint *endpoint, struct network *network, const char *files);

@@ -5,7 +5,7 @@ static const struct usage USAGE = {
     .summary =
         "Admits what is pushed to the crawl's inbox, and fetches its jobs as politely as its\n"
         "settings say. Run as many as you like. Each flag is also TRAWL_<FLAG>.",
-    .tables = {ENDPOINT_FLAGS, NETWORK_FLAGS},
+    .tables = {ENDPOINT_FLAGS, NETWORK_FLAGS, FETCHER_FLAGS},
 };
 
 int main(int argc, char **argv)
@@ -18,7 +18,7 @@ int main(int argc, char **argv)
     if (flags_parse(&flags, &USAGE, argc, argv, &code)) {
         code = endpoint_from_flags(&endpoint, &flags, &err) &&
                        network_from_flags(&network, &flags, &err)
-                   ? fetcher_run(&endpoint, &network)
+                   ? fetcher_run(&endpoint, &network, flags_get(&flags, "files"))
                    : exit_usage(&err);
     }
     network_clear(&network);

@@ -18,6 +18,7 @@ enum {
 static void task_free(struct task *task)
 {
     LIST_REMOVE(task, link);
+    download_free(task->download);
     request_clear(&task->request);
     stage_job_clear(&task->stage_job);
     settings_release(task->settings);
@@ -91,20 +92,45 @@ static void end_attempt(struct task *task, struct result *result)
     }
 }
 
-static void on_result(void *context, struct result *result)
+static void on_end(void *context, struct result *result)
 {
     struct task *task = context;
     struct tasks *tasks = task->tasks;
     cookies_keep(tasks->leaser, &task->stage_job.job, &task->request, result);
     if (task->has_moved) {
         leaser_readdress(tasks->leaser, &task->lease_result, str_of(task->address));
-    } else if (task->was_stopped) {
+    } else if (task->was_stopped && result->error) {
+        task->lease_result.tried = result->sent;
         leaser_requeue(tasks->leaser, &task->lease_result, &task->stage_job.job, 0);
     } else {
         end_attempt(task, result);
     }
     task_free(task);
     http_set_unsent_bytes(tasks->http, tasks->leaser->shared->unsent_bytes);
+}
+
+static void on_result(void *context, struct result *result)
+{
+    struct task *task = context;
+    task->transfer = NULL;
+    if (task->download) {
+        download_end(task->download, result);
+    } else {
+        on_end(task, result);
+    }
+}
+
+static enum body_use on_body(void *context, struct result *result, int64_t length, struct str more)
+{
+    return download_offer(((struct task *)context)->download, result, length, more);
+}
+
+static void on_room(void *context)
+{
+    struct task *task = context;
+    if (task->transfer) {
+        http_resume(task->transfer);
+    }
 }
 
 /* Since the job was leased, its visiting window may have closed, or this process may have been
@@ -172,6 +198,23 @@ static void note_sitemaps(struct stage_job *stage_job, const struct robots *robo
     }
 }
 
+static void send_request(struct task *task)
+{
+    struct tasks *tasks = task->tasks;
+    task->download = download_new(tasks->downloads, &task->stage_job.job, &task->request, task->settings,
+                                  (struct download_hooks){on_room, on_end, task});
+    if (task->download && download_lacks_folder(task->download)) {
+        struct result result;
+        result_init(&result, "file", STR("it matches download, and its fetcher was started without --files DIR"));
+        result.misses_file = true;
+        deliver_error(task, &result);
+        task_free(task);
+        return;
+    }
+    task->transfer = http_start(tasks->http, &task->request,
+                                (struct transfer_hooks){on_sending, on_result, task, on_address, task->download ? on_body : NULL});
+}
+
 /* `robots` is NULL if the origin has no rules. */
 static void send_if_allowed(struct task *task, const struct robots *robots)
 {
@@ -189,8 +232,7 @@ static void send_if_allowed(struct task *task, const struct robots *robots)
     if (robots && task->settings->sitemaps && task->stage_job.job.depth == 0) {
         note_sitemaps(&task->stage_job, robots);
     }
-    task->transfer = http_start(task->tasks->http, &task->request,
-                                (struct transfer_hooks){on_sending, on_result, task, on_address});
+    send_request(task);
 }
 
 static void on_robots_text(void *context, struct str text)
@@ -295,6 +337,17 @@ void tasks_start(struct tasks *tasks, const struct lease *lease)
         end_unsent(task, lease->cause, lease->detail);
     } else {
         gather_cookies(task, lease);
+    }
+}
+
+void tasks_drain(struct tasks *tasks)
+{
+    struct task *task;
+    LIST_FOREACH (task, &tasks->all, link) {
+        if (task->transfer && task->download && download_is_under_way(task->download) && job_is_get(&task->stage_job.job)) {
+            task->was_stopped = true;
+            http_break_off(task->transfer);
+        }
     }
 }
 

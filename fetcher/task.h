@@ -4,6 +4,7 @@
 
 #include "common/queue/lease/leaser.h"
 #include "fetcher/attempt/attempt.h"
+#include "fetcher/files/download.h"
 #include "fetcher/hours.h"
 #include "fetcher/http/http.h"
 #include "fetcher/robots_cache.h"
@@ -13,6 +14,7 @@ struct tasks {
     struct worker *worker;
     struct leaser *leaser;
     struct http *http;
+    struct downloads *downloads;
     struct robots_cache *robots_cache;
     struct hours hours;
     uint64_t started; /* how many tasks there have been */
@@ -27,7 +29,8 @@ struct task {
     const struct settings *host_settings; /* the same, for the host that is asked */
     struct stage_job stage_job;
     struct request request;
-    struct transfer *transfer; /* NULL until the request starts */
+    struct transfer *transfer; /* NULL unless the request is under way */
+    struct download *download; /* NULL if the answer will not be saved as a file */
     struct lease_result lease_result;
     bool reports_write, checks_address; /* as the lease says */
     char
@@ -36,11 +39,14 @@ struct task {
     char *robots_digest; /* of the origin's robots.txt, while the task waits for Redis */
     struct leaser_lookup lookup;
     int64_t began_ms;
-    bool was_stopped; /* once connected, the task was no longer allowed to send its request */
+    bool was_stopped; /* it was not allowed to send its request, or to finish its download */
 };
 
 /* Starts a task, which frees itself when it has ended its lease. */
 void tasks_start(struct tasks *tasks, const struct lease *lease);
+
+/* Breaks off the downloads that can be asked for again, which might otherwise go on for hours. */
+void tasks_drain(struct tasks *tasks);
 
 /* Frees all the tasks and closes their connections, without reporting anything to Redis. */
 void tasks_abandon(struct tasks *tasks);

@@ -7,6 +7,7 @@
 #include "common/queue/stage/stage.h"
 #include "parser/links/follow.h"
 #include "parser/login/steps.h"
+#include "parser/page/file_body.h"
 #include "parser/render/chooser.h"
 #include "parser/wall/suspicion.h"
 
@@ -22,6 +23,7 @@ struct parser {
     struct pipeline pipeline;
     struct chooser chooser;
     struct follower follower;
+    struct buf file_body;
     bool is_configured;
     uint64_t cache_epoch;
 };
@@ -31,6 +33,9 @@ static void parse(struct parser *parser, struct stage_batch *batch, struct claim
     struct job hop;
     struct page *page = &parser->pipeline.page;
     struct chooser *chooser = &parser->chooser;
+    if (job->stage_job.files) {
+        file_body_read(&parser->file_body, &job->stage_job, job->capture, batch->settings);
+    }
     chooser_read(chooser, &parser->pipeline, &job->stage_job, job->capture);
     if (job->stage_job.job.flags & JOB_RESOURCE) {
         stage_finish_parse(batch, STR_NONE, NULL);
@@ -97,6 +102,7 @@ static bool work(void *context, struct stage_batch *batch, struct error *err)
     int64_t until_ms = service_now_ms() + MOST_MS;
     do {
         parse(parser, batch, &batch->jobs[batch->finished]);
+        buf_clear(&parser->file_body);
     } while (batch->finished < batch->count && batch->links < MOST_LINKS &&
              batch->steps.bytes.len + batch->made.len < MOST_BYTES && service_now_ms() < until_ms);
     follow_tally(&parser->follower, batch);

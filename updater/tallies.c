@@ -14,7 +14,10 @@ void tallies_write(const struct record *answer, const struct record *row, struct
     if (record_get_int(answer, RECORD_STATUS) == 304) {
         buf_add_text(out, "\nnot_modified:pages");
     }
-    if (str_is(record_get(answer, RECORD_TRUNCATED), "true")) {
+    if (record_get(answer, RECORD_FILE).ptr) {
+        buf_add_text(out, "\nfiles:pages");
+    }
+    if (str_is(record_get(answer, RECORD_TRUNCATED), "true") && !str_is(error, "file")) {
         buf_add_text(out, "\ntruncated:pages");
     }
     if (record_get(answer, RECORD_RENDERED).ptr) {

@@ -10,6 +10,7 @@
 #include "common/store/frontier.h"
 #include "updater/copies.h"
 #include "updater/duplicates.h"
+#include "updater/files.h"
 #include "updater/hops.h"
 #include "updater/items/listings.h"
 #include "updater/round_feeder.h"
@@ -176,10 +177,14 @@ static bool prepare(struct commit *commit, const struct stage_batch *batch, stru
          commit->count++) {
         struct claimed_job *job = &batch->jobs[commit->count];
         struct record *record = &job->stage_job.record;
+        bool is_file = job->stage_job.files != NULL;
+        if (is_file && !files_settle(&job->stage_job, exchange_of(job), updater->warc, batch->settings, err)) {
+            return false;
+        }
         body_keep(&updater->body, &job->stage_job, job->capture, record->kept,
                   identity_may_be_logged_in(&job->stage_job.job, batch->settings));
         updater->wanted[commit->count] = *record;
-        updater->exchanges[commit->count] = exchange_of(job);
+        updater->exchanges[commit->count] = is_file ? (struct warc_exchange){0} : exchange_of(job);
         bytes += record->values.len + job->stage_job.links.len +
                  (replies(&job->stage_job) ? (size_t)record_get_int(record, RECORD_BYTES) : 0);
     }

@@ -92,6 +92,7 @@ static json_t *command_line(const struct supervisor_options *options, enum statu
     add_flag(words, "name", options->dir->endpoint.name);
     if (role == ROLE_FETCHER) {
         add_flag(words, "allow-hosts", options->dir->seed_hosts);
+        add_flag(words, "files", options->files);
         pass_on(words, options->flags, NETWORK_FLAGS);
     } else if (role == ROLE_RENDERER) {
         pass_on(words, options->flags, RENDERER_FLAGS);

@@ -86,6 +86,18 @@ void request_make(struct request *request, const struct job *job, const struct s
     request->may_be_sitemap = job_may_be_sitemap(job);
 }
 
+void request_drop_header(struct request *request, const char *name)
+{
+    struct buf others = {0};
+    for (struct str rest = buf_str(&request->headers), each, value; header_next(&rest, &each, &value);) {
+        if (!str_is_nocase(each, name)) {
+            header_add(&others, each, value);
+        }
+    }
+    buf_clear(&request->headers);
+    request->headers = others;
+}
+
 static bool has_own_cookie(const struct request *request, struct str wanted)
 {
     struct str rest = buf_str(&request->headers);
@@ -131,7 +143,7 @@ void request_clear(struct request *request)
 
 void request_write_head(const struct request *request, struct buf *out)
 {
-    struct str rest = buf_str(&request->headers);
+    struct str rest = str_head(buf_str(&request->headers), request->unarchived_at ? request->unarchived_at : SIZE_MAX);
     buf_add_text(out, request->method);
     buf_add_char(out, ' ');
     buf_add(out, url_target(&request->url));

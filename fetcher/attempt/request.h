@@ -9,6 +9,7 @@ struct request {
     struct url url;
     const char *method;
     struct buf headers; /* a block of lines, in the order in which they are sent */
+    size_t unarchived_at; /* in `headers`, where those begin that ask for a file's rest; or 0 */
     struct str body;    /* absent if the request has none */
     enum spec_http http;
     const char *proxy;   /* or NULL */
@@ -28,6 +29,8 @@ struct request {
 void request_make(struct request *request, const struct job *job, const struct settings *crawl,
                   uint64_t request_number);
 void request_clear(struct request *request);
+
+void request_drop_header(struct request *request, const char *name);
 
 /* Gives the request a jar's lines, of which libcurl sends those that apply. A cookie of the
  * request's own Cookie header wins over the jar's of that name, and a later line over an earlier

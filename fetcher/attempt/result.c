@@ -1,5 +1,7 @@
 #include "fetcher/attempt/result.h"
 
+#include <stdarg.h>
+
 #include "common/core/base/mem.h"
 #include "common/core/base/units.h"
 #include "common/core/http/header.h"
@@ -20,6 +22,24 @@ void result_clear(struct result *result)
     buf_clear(&result->capture);
     curl_slist_free_all(result->cookies);
     result->cookies = NULL;
+}
+
+void result_fail(struct result *result, const char *error, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(result->detail.text, sizeof result->detail.text, format, args);
+    va_end(args);
+    result->error = error;
+    buf_clear(&result->capture);
+}
+
+void result_drop_body(struct result *result)
+{
+    struct buf heads = {0};
+    buf_add(&heads, str_head(buf_str(&result->capture), result->request_bytes + result->head_bytes));
+    buf_clear(&result->capture);
+    result->capture = heads;
 }
 
 struct capture result_capture(const struct result *result)
@@ -57,6 +77,14 @@ static bool is_refusal(const char *error)
            strcmp(error, "cancelled") == 0;
 }
 
+static void note_file(const struct result_file *file, struct stage_job *stage_job)
+{
+    stage_job->files = mem_strdup(file->folder);
+    record_set_text(&stage_job->record, RECORD_FILE, file->name);
+    record_set_text(&stage_job->record, RECORD_SHA256, file->sha256);
+    record_set_int(&stage_job->record, RECORD_BYTES, file->bytes);
+}
+
 void result_make_record(const struct result *result, struct stage_job *stage_job, int64_t round,
                         int64_t now_ms, const char *error, const char *detail)
 {
@@ -79,4 +107,10 @@ void result_make_record(const struct result *result, struct stage_job *stage_job
         stage_job->is_cut = result->truncated;
         stage_job->address = mem_strdup(result->address);
     }
+    if (result->file.name) {
+        note_file(&result->file, stage_job);
+    } else if (result->truncated && result_has_error(result, "file")) {
+        record_set_bool(record, RECORD_TRUNCATED, true); /* so that a higher max-file fetches it */
+    }
+    stage_job->job.flags |= result->misses_file ? JOB_MISSED : 0;
 }

@@ -20,6 +20,8 @@ struct result {
     const char *error; /* as a record's `error` names it; NULL if a response came */
     struct error detail;
     bool is_final; /* another attempt at the same host would meet the same error */
+    bool is_free; /* another attempt starts from a better place, so this one does not count */
+    bool misses_file; /* the error leaves the crawl incomplete */
 
     bool tried;       /* a connection was opened or reused, so the site may have noticed */
     bool sent;        /* the request may have reached the site */
@@ -33,6 +35,11 @@ struct result {
     size_t request_bytes, head_bytes;
     int64_t body_limit;
     bool truncated;
+    int64_t streamed_bytes; /* of the body, that went to a file */
+    struct result_file {
+        const char *folder, *name, *sha256; /* borrowed; NULL unless a whole file was saved */
+        int64_t bytes;
+    } file;
     char address[48];
     int64_t at_us[MOMENTS];     /* since the attempt began; -1 for a step that did not happen */
     bool set_cookies;           /* the response has a Set-Cookie header */
@@ -42,6 +49,13 @@ struct result {
 /* `error` is NULL, or the error of an attempt that ends unsent. It must outlive the result. */
 void result_init(struct result *result, const char *error, struct str detail);
 void result_clear(struct result *result);
+
+/* Sets the error in place of any other, and drops the capture. */
+void result_fail(struct result *result, const char *error, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Leaves only the heads in the capture, and gives the memory back. */
+void result_drop_body(struct result *result);
 
 bool result_has_error(const struct result *result, const char *error);
 

@@ -20,6 +20,9 @@ static int64_t attempts_allowed(const struct job *job, const struct settings *se
  * it. If so, counts that retry in `flags`. */
 static bool take_free_retry(const struct job *job, const struct result *result, int64_t *flags)
 {
+    if (result->is_free) {
+        return true;
+    }
     /* A server may close an idle connection just as it is reused. */
     if (result->stale && job_is_idempotent(job) && !(*flags & JOB_RESENT)) {
         *flags |= JOB_RESENT;

@@ -4,6 +4,7 @@
 
 #include "common/core/http/header.h"
 #include "common/core/policy/backoff.h"
+#include "common/core/refresh/look.h"
 
 /* An origin is probed after eight strikes. A failure to connect is a surer sign that the origin is
  * down than one bad answer is. */
@@ -17,7 +18,7 @@ enum {
 static int64_t strikes_of(const struct job *job, const struct result *result)
 {
     if (job->flags & JOB_ANY_PROBE || result->is_final || result->stale || result->unprocessed ||
-        result->falls_back || result_has_error(result, "proxy")) {
+        result->falls_back || result->is_free || result_has_error(result, "proxy")) {
         return 0;
     }
     if (!result->error && !result_status_is_gateway_failure(result->status)) {
@@ -31,7 +32,7 @@ static int64_t strikes_of(const struct job *job, const struct result *result)
  * host that cannot be reached at all is left to the probes. */
 static bool suggests_strain(const struct job *job, const struct result *result)
 {
-    if (job->flags & JOB_ANY_PROBE || job->attempts != 1 || !result->sent) {
+    if (job->flags & JOB_ANY_PROBE || job->attempts != 1 || !result->sent || result->is_free) {
         return false;
     }
     return result->error
@@ -50,7 +51,7 @@ static int64_t first_byte_us_of(const struct job *job, const struct result *resu
 static bool may_be_witness(const struct job *job, const struct result *result)
 {
     return (result->status / 100 == 2 || result->status == 304) &&
-           result->capture.len <= LARGEST_WITNESS &&
+           result->capture.len + (size_t)result->file.bytes <= LARGEST_WITNESS && !look_may_exceed(job->look, LARGEST_WITNESS) &&
            !(job->flags & (JOB_SITEMAP | JOB_LOGIN | JOB_CHECK)) &&
            (!job->given || (job_is_get(job) && !job->spec.reply_to && !job_uses_hosts(job)));
 }
@@ -58,7 +59,7 @@ static bool may_be_witness(const struct job *job, const struct result *result)
 enum lease_sign site_report_sign(const struct job *job, const struct result *result,
                                  const struct retry_decision *decision)
 {
-    if (job->flags & JOB_ANY_PROBE || decision->is_free || result_has_error(result, "address")) {
+    if (job->flags & JOB_ANY_PROBE || decision->is_free || result_has_error(result, "address") || result_has_error(result, "file")) {
         return SIGN_NONE;
     }
     if (!decision->error) {
@@ -84,7 +85,7 @@ void site_report_fill(struct lease_result *lease_result, const struct job *job,
     lease_result->tried = result->tried;
     lease_result->sent = result->sent;
     lease_result->reused = result->sent && result->reused;
-    lease_result->bytes =
+    lease_result->bytes = result->streamed_bytes +
         (int64_t)(result->capture.len - MIN(result->request_bytes, result->capture.len));
     lease_result->response_us =
         result->error || job->flags & JOB_ANY_PROBE ? 0 : result->at_us[AT_COMPLETED];

@@ -1,5 +1,7 @@
 #include "fetcher/http/http.h"
 
+#include <sys/param.h>
+
 #include "common/core/base/mem.h"
 #include "common/core/base/units.h"
 #include "fetcher/http/easy.h"
@@ -86,14 +88,14 @@ static struct deadline next_deadline(const struct transfer *transfer)
     return first;
 }
 
-/* The time that a download is paused does not count against its timeout. */
+/* The time that a response is paused does not count against its timeout. */
 static void on_deadline(uv_timer_t *timer)
 {
     struct transfer *transfer = (struct transfer *)timer;
     struct deadline deadline = next_deadline(transfer);
     int64_t left_ms =
-        deadline.limit_ms + transfer->share.paused_ms - transfer_elapsed_us(transfer) / 1000;
-    if (left_ms > 0 || transfer->share.paused_at_ns) {
+        deadline.limit_ms + MAX(transfer->share.paused_ms, transfer->taken_ms) - transfer_elapsed_us(transfer) / 1000;
+    if (left_ms > 0 || transfer->share.paused_at_ns || transfer->awaits_room) {
         uv_timer_start(timer, on_deadline, (uint64_t)(left_ms > 0 ? left_ms : PAUSED_CHECK_MS), 0);
         return;
     }
@@ -101,7 +103,7 @@ static void on_deadline(uv_timer_t *timer)
         transfer_set_error(
             transfer, transfer->lookup.waiting ? "dns" : "timeout", "%s of %s ran out%s",
             deadline.name, units_duration(deadline.limit_ms).text,
-            transfer->issuer_wait.waiting ? " while the certificate's issuer was fetched" : "");
+            transfer->issuer_wait.waiting ? " while the certificate's issuer was fetched" : transfer->taken_ms ? " with no more of the file" : "");
     }
     if (transfer->easy) {
         ending_conclude(transfer, CURLE_OPERATION_TIMEDOUT);
@@ -349,7 +351,7 @@ static struct transfer *start_for_issuer(struct http *http, const struct request
     return transfer;
 }
 
-static void resume(struct transfer *transfer)
+void http_resume(struct transfer *transfer)
 {
     /* libcurl delivers the bytes that it buffered during the pause, which can end the transfer by
      * reaching the body's limit. */
@@ -360,11 +362,17 @@ static void resume(struct transfer *transfer)
     }
 }
 
+void http_break_off(struct transfer *transfer)
+{
+    transfer_set_error(transfer, "network", "the request was stopped");
+    end_on_next_turn(transfer);
+}
+
 void http_set_unsent_bytes(struct http *http, size_t bytes)
 {
     http->shared.budget.unsent_bytes = bytes;
     for (struct budget_share *share; (share = budget_resume_next(&http->shared.budget));) {
-        resume(CONTAINER_OF(share, struct transfer, share));
+        http_resume(CONTAINER_OF(share, struct transfer, share));
     }
 }
 

@@ -25,6 +25,12 @@ struct transfer *http_start(struct http *http, const struct request *request,
 /* Ends a transfer without calling its hooks. */
 void http_cancel(struct transfer *transfer);
 
+/* Lets a transfer go on whose on_body() has said BODY_WAITS. */
+void http_resume(struct transfer *transfer);
+
+/* Makes a transfer that has been sent give its result on the loop's next turn, with an error. */
+void http_break_off(struct transfer *transfer);
+
 /* Says how many bytes of finished results the caller still keeps in memory. They count against the
  * budget of budget.h, so responses may pause or resume. */
 void http_set_unsent_bytes(struct http *http, size_t bytes);

@@ -81,11 +81,9 @@ static bool resembles_sitemap(const struct result *result, struct str more)
     return is_sitemap;
 }
 
-size_t response_on_body(char *bytes, size_t size, size_t count, void *context)
+static size_t capture(struct transfer *transfer, struct str more)
 {
-    struct transfer *transfer = context;
     struct result *result = &transfer->result;
-    struct str more = {bytes, size * count};
     if (!budget_admit(&transfer->shared->budget, &transfer->share)) {
         return CURL_WRITEFUNC_PAUSE;
     }
@@ -99,4 +97,19 @@ size_t response_on_body(char *bytes, size_t size, size_t count, void *context)
     budget_add(&transfer->shared->budget, &transfer->share, kept.len);
     result->truncated = kept.len < more.len;
     return result->truncated ? 0 : more.len;
+}
+
+size_t response_on_body(char *bytes, size_t size, size_t count, void *context)
+{
+    struct transfer *transfer = context;
+    const struct transfer_hooks *hooks = &transfer->hooks;
+    struct str more = {bytes, size * count};
+    enum body_use use = hooks->on_body ? hooks->on_body(hooks->context, &transfer->result, transfer->length, more) : BODY_CAPTURED;
+    if (use == BODY_CAPTURED) {
+        return capture(transfer, more);
+    }
+    budget_release(&transfer->shared->budget, &transfer->share);
+    transfer->taken_ms = transfer_elapsed_us(transfer) / 1000;
+    transfer->awaits_room = use == BODY_WAITS;
+    return use == BODY_TAKEN ? more.len : use == BODY_WAITS ? CURL_WRITEFUNC_PAUSE : 0;
 }

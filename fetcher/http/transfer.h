@@ -33,6 +33,8 @@ struct transfer {
     struct transfer_hooks hooks;
     struct result result;
     struct budget_share share;
+    int64_t taken_ms; /* since it began, when on_body() last took bytes */
+    bool awaits_room; /* on_body() has said BODY_WAITS */
     uint64_t began_ns;
     uint64_t added_ns; /* when libcurl got the request, from which libcurl counts its own times */
 

@@ -43,7 +43,7 @@ static bool is_whole_html(const struct page *page, const struct stage_job *stage
 {
     const struct record *record = &stage_job->record;
     return page->head.ptr && page->body.kind == MEDIA_HTML && !stage_job->is_sitemap &&
-           !(stage_job->job.flags & JOB_RESOURCE) && !stage_job->is_cut &&
+           !(stage_job->job.flags & JOB_RESOURCE) && !stage_job->is_cut && !stage_job->files &&
            page->body.result != CODING_TRUNCATED && record_get_int(record, RECORD_STATUS) == 200 &&
            (!record_get(record, RECORD_ERROR).ptr || lacks_field(record));
 }

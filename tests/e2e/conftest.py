@@ -8,7 +8,7 @@ from postgres import Postgres
 from sites import Site
 
 # A developer's own settings and proxies must not reach the programs under test.
-KEPT = ("TRAWL_BUILD_DIR", "TRAWL_CONFORMANCE_DIR")
+KEPT = ("TRAWL_BUILD_DIR", "TRAWL_CONFORMANCE_DIR", "TRAWL_JITTER_MS")
 for name in [n for n in os.environ if n.startswith("TRAWL_") and n not in KEPT]:
     del os.environ[name]
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)

@@ -8,6 +8,7 @@
 #include "updater/warc/warc_file.h"
 #include "updater/warc/warc_index.h"
 #include "updater/warc/warc_record.h"
+#include "updater/warc/warc_stream.h"
 
 enum {
     INDEX_FULL_BYTES = 32 << 20, /* an index is sorted in memory */
@@ -94,18 +95,23 @@ static bool add_exchange(struct warc *warc, struct warc_exchange exchange, struc
     struct warc_file *file = &warc->files[warc->file_count - 1];
     buf_truncate(&warc->records, 0);
     buf_truncate(&warc->index_line, 0);
-    struct warc_response response =
-        warc_record_add_exchange(&warc->recorder, &exchange, &warc->records);
+    struct warc_response response;
+    int64_t start = file->archive.size;
+    if (!warc_record_add_exchange(&warc->recorder, &exchange, &warc->records, &response, err) ||
+        !warc_file_append(file, buf_str(&warc->records), STR(""), err) ||
+        (exchange.has_file && !warc_stream_append(file, response.unpacked, exchange.body_fd, err))) {
+        return false;
+    }
     struct warc_index_entry entry = {
         .url = &warc->url,
         .exchange = &exchange,
         .digest = response.payload_digest.text,
         .filename = file->archive.name,
-        .offset = file->archive.size + (int64_t)response.at,
-        .length = (int64_t)(warc->records.len - response.at),
+        .offset = start + (int64_t)response.at,
+        .length = file->archive.size - start - (int64_t)response.at,
     };
     warc_index_add(&warc->index_line, &entry);
-    return warc_file_append(file, buf_str(&warc->records), buf_str(&warc->index_line), err);
+    return warc_file_append(file, STR(""), buf_str(&warc->index_line), err);
 }
 
 /* Closes all files but `kept`, which may be NULL. One that cannot be finished now is whole all the

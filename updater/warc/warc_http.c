@@ -69,16 +69,15 @@ static void add_header_line(struct buf *out, struct rewriting *state, struct str
     }
 }
 
-void warc_http_add(struct buf *out, struct str head, struct str body)
+void warc_http_add_head(struct buf *out, struct str head, size_t body_len)
 {
-    struct rewriting state = {body.len, .needs_length = body.len || str_starts(head, "HTTP/")};
+    struct rewriting state = {body_len, .needs_length = body_len || str_starts(head, "HTTP/")};
     add_first_line(out, take_line(&head));
     for (struct str line; (line = take_line(&head)).len;) {
         add_header_line(out, &state, line);
     }
     if (state.needs_length && !state.has_length) {
-        buf_printf(out, "Content-Length: %zu\r\n", body.len);
+        buf_printf(out, "Content-Length: %zu\r\n", body_len);
     }
     buf_add_text(out, "\r\n");
-    buf_add(out, body);
 }

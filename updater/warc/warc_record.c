@@ -8,6 +8,9 @@
 #include "common/core/base/mem.h"
 #include "common/core/http/header.h"
 #include "updater/warc/warc_http.h"
+#include "updater/warc/warc_stream.h"
+
+#define RESPONSE_TYPE "application/http; msgtype=response"
 
 enum {
     GZIP_LEVEL = 6
@@ -42,10 +45,10 @@ struct warc_id warc_record_new_id(void)
     return id;
 }
 
-static struct warc_digest digest_of(struct str bytes)
+static struct warc_digest spell_digest(const unsigned char *bytes)
 {
     unsigned char sha[SHA_DIGEST_LENGTH + 1] = {0};
-    SHA1((const unsigned char *)bytes.ptr, bytes.len, sha);
+    memcpy(sha, bytes, SHA_DIGEST_LENGTH);
     struct warc_digest digest = {"sha1:"};
     char *digit = strchr(digest.text, '\0');
     for (unsigned bit = 0; bit < SHA_DIGEST_LENGTH * 8; bit += 5) {
@@ -53,6 +56,12 @@ static struct warc_digest digest_of(struct str bytes)
         *digit++ = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"[pair >> (11 - bit % 8) & 31];
     }
     return digest;
+}
+
+static struct warc_digest digest_of(struct str bytes)
+{
+    unsigned char sha[SHA_DIGEST_LENGTH];
+    return spell_digest(SHA1((const unsigned char *)bytes.ptr, bytes.len, sha));
 }
 
 static void begin_record(struct warc_recorder *recorder, const char *type, struct str date,
@@ -65,14 +74,18 @@ static void begin_record(struct warc_recorder *recorder, const char *type, struc
                type, id.text, STR_ARG(date));
 }
 
+/* `file_bytes` more of the block are to follow. */
+static void add_block(struct warc_recorder *recorder, const char *content_type, struct warc_digest digest, size_t file_bytes)
+{
+    buf_printf(&recorder->record, "WARC-Block-Digest: %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n\r\n",
+               digest.text, content_type, recorder->block.len + file_bytes);
+    buf_add(&recorder->record, buf_str(&recorder->block));
+}
+
 static void end_record(struct warc_recorder *recorder, const char *content_type, struct buf *out)
 {
     struct buf *record = &recorder->record;
-    struct str block = buf_str(&recorder->block);
-    struct warc_digest digest = digest_of(block);
-    buf_printf(record, "WARC-Block-Digest: %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n\r\n",
-               digest.text, content_type, block.len);
-    buf_add(record, block);
+    add_block(recorder, content_type, digest_of(buf_str(&recorder->block)), 0);
     buf_add_text(record, "\r\n\r\n");
 
     size_t room = libdeflate_gzip_compress_bound(recorder->compressor, record->len);
@@ -102,8 +115,29 @@ static void add_capture_fields(struct buf *record, const struct warc_exchange *e
     header_add(record, STR("WARC-Payload-Digest"), str_of(payload_digest->text));
 }
 
-struct warc_response warc_record_add_exchange(struct warc_recorder *recorder,
-                                              const struct warc_exchange *exchange, struct buf *out)
+/* For a response whose record has been begun. */
+static bool end_response(struct warc_recorder *recorder, const struct warc_exchange *exchange, struct buf *out,
+                         struct warc_response *response, struct error *err)
+{
+    struct warc_stream_digests digests;
+    warc_http_add_head(&recorder->block, exchange->response_head, exchange->body.len + (size_t)exchange->file_bytes);
+    if (exchange->has_file && !warc_stream_digest(exchange->body_fd, buf_str(&recorder->block), &digests, err)) {
+        return false;
+    }
+    *response = (struct warc_response){.at = out->len, .payload_digest = exchange->has_file ? spell_digest(digests.payload) : digest_of(exchange->body)};
+    add_capture_fields(&recorder->record, exchange, &response->payload_digest);
+    if (exchange->has_file) {
+        add_block(recorder, RESPONSE_TYPE, spell_digest(digests.block), (size_t)exchange->file_bytes);
+        response->unpacked = buf_str(&recorder->record);
+    } else {
+        buf_add(&recorder->block, exchange->body);
+        end_record(recorder, RESPONSE_TYPE, out);
+    }
+    return true;
+}
+
+bool warc_record_add_exchange(struct warc_recorder *recorder, const struct warc_exchange *exchange,
+                              struct buf *out, struct warc_response *response, struct error *err)
 {
     struct warc_id request_id = warc_record_new_id();
     struct warc_id response_id = warc_record_new_id();
@@ -121,17 +155,13 @@ struct warc_response warc_record_add_exchange(struct warc_recorder *recorder,
     if (exchange->had_request_body) {
         header_add(&recorder->record, STR("WARC-Truncated"), STR("unspecified"));
     }
-    warc_http_add(&recorder->block, exchange->request_head, STR(""));
+    warc_http_add_head(&recorder->block, exchange->request_head, 0);
     end_record(recorder, "application/http; msgtype=request", out);
 
-    struct warc_response response = {out->len, digest_of(exchange->body)};
     begin_record(recorder, "response", exchange->fetched_at, response_id);
-    add_capture_fields(&recorder->record, exchange, &response.payload_digest);
     buf_printf(&recorder->record, "WARC-Concurrent-To: <urn:uuid:%s>\r\n", request_id.text);
     if (exchange->truncated) {
         header_add(&recorder->record, STR("WARC-Truncated"), STR("length"));
     }
-    warc_http_add(&recorder->block, exchange->response_head, exchange->body);
-    end_record(recorder, "application/http; msgtype=response", out);
-    return response;
+    return end_response(recorder, exchange, out, response, err);
 }

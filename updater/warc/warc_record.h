@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/core/base/buf.h"
+#include "common/core/base/error.h"
 #include "updater/warc/warc_exchange.h"
 
 struct warc_recorder {
@@ -20,6 +21,7 @@ struct warc_digest {
 struct warc_response {
     size_t at; /* where its record starts in the buffer; it runs to the end */
     struct warc_digest payload_digest;
+    struct str unpacked; /* with a file: its record up to the file's bytes, in place of the above */
 };
 
 void warc_recorder_init(struct warc_recorder *recorder);
@@ -32,7 +34,6 @@ void warc_record_add_info(struct warc_recorder *recorder, const char *filename, 
                           struct buf *out);
 
 /* Appends a conversion record if there is a DOM, a request record, and then a response record. The
- * response is last because a file ends where the last record in its index does. */
-struct warc_response warc_record_add_exchange(struct warc_recorder *recorder,
-                                              const struct warc_exchange *exchange,
-                                              struct buf *out);
+ * response is last because a file ends where the last record in its index does. It fails only if the exchange's file cannot be read. */
+bool warc_record_add_exchange(struct warc_recorder *recorder, const struct warc_exchange *exchange,
+                              struct buf *out, struct warc_response *response, struct error *err);

@@ -10,7 +10,7 @@ void body_open(struct body *body, const struct capture *capture, int64_t limit)
     body->coding = body->coding ? body->coding : coding_new();
     buf_truncate(&body->scratch, 0);
     body->is_dom = capture->is_dom;
-    header_join(body->is_dom ? STR_NONE : capture->head, "Content-Encoding", &body->scratch);
+    header_join(body->is_dom || capture->is_file ? STR_NONE : capture->head, "Content-Encoding", &body->scratch);
     body->result = coding_decode(body->coding, buf_str(&body->scratch), capture->body,
                                  (size_t)limit, &body->bytes, &body->fault);
     if (body->result == CODING_DAMAGED) {
@@ -119,7 +119,7 @@ void body_keep(struct body *body, struct stage_job *stage_job, struct str captur
     if (capture.ptr && keys & RECORD_BIT(RECORD_HEADERS)) {
         keep_headers(&body->scratch, parts.head, hides_cookies, record);
     }
-    if (capture.ptr && missing & RECORD_BIT(RECORD_BODY) &&
+    if (capture.ptr && !parts.is_file && missing & RECORD_BIT(RECORD_BODY) &&
         missing & RECORD_BIT(RECORD_BODY_BASE64)) {
         body_open(body, &parts, record_get_int(record, RECORD_BYTES));
         keep_bytes(body, record);

@@ -23,6 +23,7 @@ void stage_job_clear(struct stage_job *stage_job)
     free(stage_job->capture);
     free(stage_job->address);
     free(stage_job->sitemaps);
+    free(stage_job->files);
     buf_clear(&stage_job->links);
     stage_job_rendering_clear(&stage_job->rendering);
     stage_job_init(stage_job);
@@ -106,6 +107,7 @@ void stage_job_write(const struct stage_job *stage_job, struct buf *out)
         put_rendering(out, &stage_job->rendering);
     }
     json_text_put(out, "sitemaps", str_of(stage_job->sitemaps));
+    json_text_put_string(out, "files", str_of(stage_job->files));
     json_text_put(out, "complete", stage_job->is_complete ? STR("true") : STR_NONE);
     put_unless_zero(out, "crawl_delay", stage_job->crawl_delay_ms);
     put_unless_zero(out, "row", stage_job->record.row);
@@ -155,6 +157,8 @@ static void read_member(struct stage_job *stage_job, struct str key, struct str 
         stage_job->address = json_text_dup(value);
     } else if (str_is(key, "sitemaps") && !stage_job->sitemaps) {
         stage_job->sitemaps = str_dup(value);
+    } else if (str_is(key, "files") && !stage_job->files) {
+        stage_job->files = json_text_dup(value);
     } else if (str_is(key, "rendering")) {
         read_rendering(&stage_job->rendering, value);
     } else if (str_is(key, "links") && value.len > 2 && !stage_job->links.len) {
@@ -171,6 +175,9 @@ static bool read_present_version(struct stage_job *stage_job, struct str json, s
         } else {
             read_member(stage_job, key, value);
         }
+    }
+    if (!record_get(&stage_job->record, RECORD_FILE).ptr) {
+        stage_job_drop_file(stage_job);
     }
     if (!has_job || !record_get(&stage_job->record, RECORD_FETCHED_AT).ptr) {
         return error_set(err, "it lacks a job or a record");
@@ -206,8 +213,9 @@ struct capture stage_job_capture(const struct stage_job *stage_job, struct str b
         .head = str_head(response, (size_t)stage_job->head_bytes),
         .sent_body = sent,
         .dom = str_skip(bodies, sent.len),
-        .body = is_dom ? str_skip(bodies, sent.len) : sent,
+        .body = is_dom ? str_skip(bodies, sent.len) : stage_job->file_body.ptr ? stage_job->file_body : sent,
         .is_dom = is_dom,
+        .is_file = stage_job->files != NULL,
     };
 }
 
@@ -231,6 +239,23 @@ void stage_job_fail(struct stage_job *stage_job, const char *outcome, const char
     record_set_text(&stage_job->record, RECORD_OUTCOME, outcome);
     record_set_text(&stage_job->record, RECORD_ERROR, error);
     record_set_text(&stage_job->record, RECORD_ERROR_DETAIL, detail);
+}
+
+void stage_job_drop_file(struct stage_job *stage_job)
+{
+    free(stage_job->files);
+    stage_job->files = NULL;
+    record_set(&stage_job->record, RECORD_FILE, STR_NONE);
+    record_set(&stage_job->record, RECORD_SHA256, STR_NONE);
+}
+
+void stage_job_lose_file(struct stage_job *stage_job, const char *what, int cause)
+{
+    char *detail = mem_printf("%s it in %s: %s; every daemon must have that folder, at that path", what, stage_job->files, strerror(cause));
+    stage_job_fail(stage_job, "failed", "file", detail);
+    stage_job_drop_file(stage_job);
+    stage_job->job.flags |= JOB_MISSED;
+    free(detail);
 }
 
 void stage_job_write_dead(const struct job *job, struct str given, const struct record *record,

@@ -24,6 +24,8 @@ struct stage_job {
     bool is_complete;       /* it has the fields that `require` names */
     char *address;          /* that answered */
     char *sitemaps;         /* JSON array of those that the origin's robots.txt names, or NULL */
+    char *files;            /* the folder in which its body lies as a draft (draft.h), or NULL */
+    struct str file_body;   /* as much of that body as a parser has read; borrowed, not handed on */
     struct buf links;       /* for the store to remember, as found_link_add() makes them */
 
     /* What a renderer has made of the page. Its strings are owned, or NULL. */
@@ -79,6 +81,12 @@ void stage_job_begin_record(const struct job *job, int64_t round, struct record 
 /* Ends the record as `outcome`, with an error. */
 void stage_job_fail(struct stage_job *stage_job, const char *outcome, const char *error,
                     const char *detail);
+
+/* Makes it a job whose file is not to be kept. */
+void stage_job_drop_file(struct stage_job *stage_job);
+
+/* The same, and fails it as missing. `what` is as "a parser cannot read", and `cause` an errno. */
+void stage_job_lose_file(struct stage_job *stage_job, const char *what, int cause);
 
 /* Appends an entry for NAME:dead. `given` is what was pushed, or absent to take it from `job`.
  * Unless the job was invalid, the entry holds all that a retry needs. */

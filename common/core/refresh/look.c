@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <xxhash.h>
 
 #define SIZE_BITS INT64_C(0xFF)
@@ -13,12 +14,22 @@ enum {
     STEPS_IN_A_DOUBLING = 8
 };
 
+/* All sizes from 4 GB on have the last step. */
+static int64_t step_of(int64_t bytes)
+{
+    return MIN((int64_t)(log2((double)bytes + 1) * STEPS_IN_A_DOUBLING), SIZE_BITS);
+}
+
 int64_t look_of(const struct record *record, int64_t content_digest, int64_t level)
 {
     struct str title = record_get(record, RECORD_TITLE);
-    double size = log2((double)record_get_int(record, RECORD_BYTES) + 1) * STEPS_IN_A_DOUBLING;
     return level << LEVEL_SHIFT | (int64_t)(XXH3_64bits(title.ptr, title.len) & TITLE_BITS) |
-           (content_digest & CONTENT_BITS) | ((int64_t)size & SIZE_BITS);
+           (content_digest & CONTENT_BITS) | step_of(record_get_int(record, RECORD_BYTES));
+}
+
+bool look_may_exceed(int64_t look, int64_t bytes)
+{
+    return (look & SIZE_BITS) >= step_of(bytes);
 }
 
 int64_t look_level(int64_t look)

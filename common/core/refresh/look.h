@@ -21,6 +21,9 @@ int64_t look_of(const struct record *record, int64_t content_digest, int64_t lev
 int64_t look_level(int64_t look);
 bool look_has_trait(int64_t look, int64_t trait);
 
+/* False if the page surely had no more than `bytes`. */
+bool look_may_exceed(int64_t look, int64_t bytes);
+
 /* Each compares the look that a page had with the one that it has. */
 bool look_has_other_title(int64_t was, int64_t is);
 bool look_has_other_content(int64_t was, int64_t is);

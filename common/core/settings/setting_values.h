@@ -11,6 +11,8 @@ enum {
     SETTINGS_MOST_SHARDS = 64
 };
 
+#define SETTINGS_USUAL_MAX_FILE (INT64_C(10) << 30)
+
 /* The values of the SETTING_CHOICE settings, in the order of their words in SETTING_TABLE. */
 enum {
     POLITENESS_HOST,

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from fleet import BIN, Daemon, by_url, eventually, json_lines
-from sites import page, tree
+from sites import answer, page, tree
 
 pytestmark = pytest.mark.slow
 
@@ -82,6 +82,19 @@ def test_the_crawl_says_that_the_disk_is_full_and_goes_on_when_there_is_room(dis
     assert run.process.wait(60) == 0, run.log()
     assert pages_written() == 300 + posts and len(site.got("/form")) == posts
     assert "start redis-server" not in run.log()
+
+
+def test_a_file_that_does_not_fit_fails_alone(disk, serve):
+    unmeasured = iter([b"HTTP/1.1 200 OK\r\n\r\n", bytes(20 << 20)])
+    site = serve({"/a.bin": answer(bytes(20 << 20)), "/b.bin": unmeasured, "*": tree(30),
+                  "/c.bin": answer(bytes(1 << 20))})
+    run = disk.crawl(*map(site.url, ["/a.bin", "/b.bin", "/c.bin", "/p/0"]), "--download", "bin$",
+                     "--delay", "0", "--host-connections", "1")
+    assert run.process.wait(60) == 4 and "the disk has no room for it" in run.log()
+    assert sorted(str(r["error"]) for r in json_lines(Path("all.jsonl").read_text())) == (
+        ["None"] * 31 + ["file"] * 2)
+    files = disk.filler.parent / "crawl/files"
+    assert [path.name for path in files.rglob("*") if path.is_file()] == ["c.bin"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

@@ -4,6 +4,7 @@ import base64
 import gzip
 import hashlib
 import json
+import random
 import subprocess
 import zlib
 from pathlib import Path
@@ -14,7 +15,7 @@ from fleet import BUILD, eventually, json_lines
 from packing import chunked, packed
 from scenarios.manual import MANUAL
 from servers import Certificate, Nginx
-from sites import Gate, answer, page, redirect, tree
+from sites import Gate, answer, in_turn, page, redirect, tree
 
 WARCIO = BUILD / "node/node_modules/.bin/warcio"
 
@@ -87,6 +88,21 @@ def test_payloads_are_as_sent_without_framing_or_credentials(crawl, serve):
     assert (found["long"]["WARC-Truncated"], len(found["long"]["payload"])) == ("length", 1000)
     assert site.got()[0].header("X-Api-Key") == "SECRET"
     assert all(b"SECRET" not in gzip.decompress(p.read_bytes()) for p in Path("warc").glob("*.gz"))
+
+
+def test_a_saved_file_is_archived_as_one_whole_answer(crawl, serve):
+    noise, text = random.Random(1).randbytes(700_000), b"line\n" * 200_000
+    whole = answer(noise, headers={"ETag": '"1"'}, type="application/zip")
+    rest = answer(noise[-300_000:], 206, {"Content-Range": "bytes 400000-699999/700000"})
+    site = serve({"/noise.bin": in_turn(iter([whole[:-300_000]]), rest), "/page": page("Page"),
+                  "/text.bin": packed("gzip", text), "/empty.bin": answer()})
+    crawl(*map(site.url, site.pages), "--warc", "warc", "--download", "bin", "--max-body", "1KB")
+    assert sorted(r["payload"] for r in responses()) == sorted(
+        [noise, text, b"", b"<title>Page</title>"])
+    (archive,) = Path("warc").glob("*.gz")
+    unpacked = gzip.decompress(archive.read_bytes())
+    assert archive.stat().st_size < 800_000 and unpacked.count(b"HTTP/1.1 200 OK") == 4
+    assert b"Range:" not in unpacked and b"\nContent-Encoding" not in unpacked
 
 
 def test_a_request_whose_body_is_left_out_is_marked_as_truncated(crawl, serve):

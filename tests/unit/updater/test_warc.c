@@ -185,7 +185,8 @@ TEST(heads_are_made_true_of_the_body_that_follows)
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         struct buf out = {0};
-        warc_http_add(&out, str_of(CASES[i][0]), str_of(CASES[i][1]));
+        warc_http_add_head(&out, str_of(CASES[i][0]), strlen(CASES[i][1]));
+        buf_add_text(&out, CASES[i][1]);
         assert_string_equal(buf_text(&out), CASES[i][2]);
         buf_clear(&out);
     }
