@@ -131,11 +131,13 @@ static bool write_output(const struct crawl *crawl, bool is_empty, struct error 
         log_report("Records are in %s; to read them: trawl export %s %s", store_name(crawl->store),
                    is_own ? "--dir" : "--store",
                    is_own ? options->dir.path : store_name(crawl->store));
-    } else if (is_empty && access(path, F_OK) == 0) {
+    } else if (is_empty && (access(path, F_OK) == 0 || options->output.format->needs_a_page)) {
         log_report("No page was fetched, so %s is left as it was.", path);
     } else if (write_to(crawl, path, &written, err)) {
         log_report("Wrote %" PRId64 " %s%s to %s; the crawl is in %s", written,
                    options->output.format->unit, plural(written), path, options->dir.path);
+    } else if (!written && options->output.format->needs_a_page) {
+        return error_wrap(err, "write %s", path);
     } else {
         struct error cause = *err;
         return error_set(err, "%.400s; nothing is lost, and the same command writes it",

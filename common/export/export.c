@@ -16,7 +16,7 @@ static const struct export_format FORMATS[] = {
      .write = lines_write_jsonl},
     {.name = "csv", .endings = {".csv"}, .unit = "record", .write = lines_write_csv},
     {.name = "xlsx", .endings = {".xlsx"}, .unit = "record", .write = workbook_write},
-    {.name = "xml", .endings = {".xml"}, .unit = "URL", .write = sitemap_files_write},
+    {.name = "xml", .endings = {".xml"}, .unit = "URL", .needs_a_page = true, .write = sitemap_files_write},
     {.endings = {"/"},
      .keep = "markdown",
      .unit = "file",

@@ -1,5 +1,7 @@
 #include "common/export/link_report.h"
 
+#include <inttypes.h>
+
 #include "common/core/base/json_text.h"
 #include "common/core/base/mem.h"
 #include "common/core/base/suggest.h"
@@ -16,8 +18,14 @@ static const char *const TITLES[LINK_COLUMN_COUNT] = {
     [LINK_COLUMN_DETAIL] = "detail",
 };
 
+/* A redirect in a site's menu would otherwise bury the broken links under a line for each page. */
+enum {
+    MOST_PAGES_OF_REDIRECT = 10
+};
+
 struct printing {
     FILE *out;
+    int64_t pages, hidden_pages; /* under the last heading */
     struct buf heading, line, text;
 };
 
@@ -36,6 +44,15 @@ static bool add_part(struct printing *printing, const char *before, struct str j
     return true;
 }
 
+static void end_heading(struct printing *printing)
+{
+    if (printing->hidden_pages) {
+        fprintf(printing->out, "    and from %" PRId64 " more, which -o FILE.csv lists\n",
+                printing->hidden_pages);
+    }
+    printing->pages = printing->hidden_pages = 0;
+}
+
 static void print_heading_once(struct printing *printing, const struct str *values)
 {
     buf_truncate(&printing->line, 0);
@@ -47,6 +64,7 @@ static void print_heading_once(struct printing *printing, const struct str *valu
     }
     add_part(printing, " (", values[LINK_COLUMN_DETAIL], ")");
     if (!str_equal(buf_str(&printing->line), buf_str(&printing->heading))) {
+        end_heading(printing);
         fprintf(printing->out, "%s\n", buf_text(&printing->line));
         buf_truncate(&printing->heading, 0);
         buf_add(&printing->heading, buf_str(&printing->line));
@@ -58,7 +76,10 @@ static bool on_finding_to_print(void *ctx, const struct str *values)
     struct printing *printing = ctx;
     print_heading_once(printing, values);
     buf_truncate(&printing->line, 0);
-    if (add_part(printing, "    linked from ", values[LINK_COLUMN_PAGE], "")) {
+    if (++printing->pages > MOST_PAGES_OF_REDIRECT &&
+        str_is(values[LINK_COLUMN_VERDICT], "\"redirected\"")) {
+        printing->hidden_pages++;
+    } else if (add_part(printing, "    linked from ", values[LINK_COLUMN_PAGE], "")) {
         add_part(printing, " as \"", values[LINK_COLUMN_TEXT], "\"");
         if (!str_is(values[LINK_COLUMN_ELEMENT], "\"a\"")) {
             add_part(printing, " in <", values[LINK_COLUMN_ELEMENT], ">");
@@ -72,6 +93,7 @@ bool link_report_print(FILE *out, const struct link_findings *findings, struct e
 {
     struct printing printing = {.out = out};
     bool ok = link_findings_each(findings, on_finding_to_print, &printing, err);
+    end_heading(&printing);
     fflush(out);
     buf_clear(&printing.heading);
     buf_clear(&printing.line);

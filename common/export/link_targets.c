@@ -1,5 +1,5 @@
-/* The map's keys are a letter and a URL's fingerprint: 't' for what its record shows, 'u' if it has
- * none, and 'a', with the anchor's name after it, for each of its anchors. */
+/* The map's keys are a URL's fingerprint and a letter: 't' for what its record shows, 'u' if it has
+ * none, and 'a', with the anchor's name after it, for each of its anchors. So what one link needs lies together on disk. */
 #include "common/export/link_targets.h"
 
 #include <stdio.h>
@@ -23,8 +23,8 @@ void link_targets_clear(struct link_targets *targets)
 static struct buf *begin_key(struct link_targets *targets, char letter, uint64_t fingerprint)
 {
     buf_truncate(&targets->key, 0);
-    buf_add_char(&targets->key, letter);
     buf_add(&targets->key, (struct str){(const char *)&fingerprint, sizeof fingerprint});
+    buf_add_char(&targets->key, letter);
     return &targets->key;
 }
 

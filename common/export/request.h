@@ -21,5 +21,6 @@ struct export_format {
     const char *keep;       /* the word of `keep` that it needs in the records, or NULL */
     const char *unit;       /* what it counts as written, such as "record" */
     bool is_folder;         /* it writes a file for each page, rather than one file */
+    bool needs_a_page;      /* it fails if there is none to write */
     export_write_fn *write;
 };

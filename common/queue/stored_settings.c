@@ -107,6 +107,9 @@ static char *limits_of(const struct settings *settings)
                         json_real(ip_interval_us > 0 ? ip_interval_us / 1000 : ip_interval_us));
     json_object_set_new(limits, "lowered", lowered_caps(settings));
     json_object_set_new(limits, "group", json_string(settings->politeness_group));
+    if (settings->check_links) {
+        json_object_set_new(limits, "checks_links", json_true());
+    }
     char *text = mem_check(json_dumps(limits, JSON_COMPACT));
     json_decref(limits);
     return text;

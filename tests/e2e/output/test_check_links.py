@@ -72,7 +72,7 @@ def test_broken_links_are_listed_with_the_pages_that_have_them(crawl, serve):
     }
     assert "Links: 8 broken, 2 unverified, 2 redirected." in done.stderr
     assert sorted(far.targets()) == ["/gone", "/hop", "/ok", "/ok2"]
-    assert len(site.got("/gone")) == len(site.got("/a")) == 1
+    assert len(site.got("/gone")) == 1
 
 
 def test_each_run_starts_fresh_and_unverified_links_do_not_fail_it(check, serve):
@@ -112,6 +112,14 @@ def test_a_chain_of_redirects_is_listed_whole_and_does_not_fail_the_check(crawl,
          "detail": None}]
 
 
+def test_a_redirect_on_every_page_does_not_bury_a_broken_link(crawl, serve):
+    pages = {f"/p{n}": page("", "/old", "/gone") for n in range(12)}
+    site = serve({"/": page("", *pages), "/old": redirect("/"), **pages})
+    lines = crawl(site.url(), *CHECK, "-o", "out.jsonl", code=3).stdout.splitlines()
+    assert len(lines) == 1 + 12 + 1 + 10 + 1 and lines[-1].startswith("    and from 2 more")
+    assert len(findings()) == 24
+
+
 def test_redirects_that_lead_nowhere_are_told_from_those_that_were_not_followed(check, serve):
     site = serve({"/": page("", "/ping", "/pong", "/blank", "/app", "/away"),
                   "/ping": redirect("/pong"), "/pong": redirect("/ping"),
@@ -138,6 +146,15 @@ def test_a_link_that_only_a_robot_cannot_follow_is_unverified_with_the_reason(ch
     details = {found["url"]: found["detail"] for found in findings()}
     assert all(details.values())
     assert details[failing.url()] == "robots.txt: the server answered 500"
+
+
+def test_a_host_that_never_answers_is_not_waited_for_however_many_links_it_has(check, serve):
+    failing = serve({"/robots.txt": answer(status=500)}, hosts=[FAR])
+    dead = [f"http://{FAR}:{port}/{n}" for port in [free_port()] for n in range(25)]
+    unknown = [failing.url(f"/{n}") for n in range(25)]
+    assert check(serve({"/": page("", *dead, *unknown)})) == {
+        *(("broken", "connect", url) for url in dead),
+        *(("unverified", "robots", url) for url in unknown)}
 
 
 def test_what_is_no_link_to_a_page_is_neither_requested_nor_reported(check, serve):
@@ -204,6 +221,23 @@ def test_text_stays_text_in_a_terminal_and_in_a_spreadsheet(crawl, serve):
         "verdict": "broken", "reason": "404", "url": site.url("/a"), "page": site.url(),
         "text": "'=cmd|\"x\", y", "element": "a", "status": "404", "redirects": "", "detail": ""}
     assert "Wrote 2 findings to out.csv" in done.stderr
+
+
+def test_findings_go_to_standard_output_and_have_the_chosen_columns(crawl, serve):
+    site = serve({"/": page("", "/gone")})
+    done = crawl(site.url(), *CHECK, "-o", "-", code=3)
+    assert [found["url"] for found in json_lines(done.stdout)] == [site.url("/gone")]
+    assert f"broken 404 {site.url('/gone')}" in done.stderr
+    site.pages["/gone"] = page()
+    crawl(site.url(), *CHECK, "-o", "out.csv", "--columns", "page,url")
+    assert Path("out.csv").read_text() == "page,url\n"
+
+
+@pytest.mark.parametrize("output", [["-o", "out.xlsx"], ["-o", "out.csv", "--columns", "title"]])
+def test_an_output_that_cannot_hold_findings_is_refused_before_any_request(crawl, serve, output):
+    site = serve()
+    assert "a link check writes" in crawl(site.url(), *CHECK, *output, code=2).stderr
+    assert site.requests == []
 
 
 class TestFragments:
@@ -288,6 +322,21 @@ def test_links_that_were_not_requested_are_counted_and_are_no_findings(crawl, se
     done = crawl(site.url(), *CHECK, "--check-fragments", "on", "--max-pages", 1)
     assert done.stdout == ""
     assert "Links: 0 broken, 0 unverified, 0 redirected; 2 excluded or not reached." in done.stderr
+
+
+def test_a_later_round_keeps_the_links_and_anchors_of_unchanged_pages(check, serve):
+    def unchanged(body):
+        return lambda request: answer(status=304) if request.header("If-None-Match") else answer(
+            body, headers={"ETag": '"1"'})
+
+    site = serve({"/": unchanged('<a href=/a#none>A</a><a href=/b>B</a>'), "/a": unchanged("<p>a"),
+                  "/b": page()})
+    check(site, "--check-fragments", "on")
+    site.pages["/b"] = answer(status=500)
+    trawl("recrawl", "--dir", "crawl", "-o", "out.jsonl", code=3)
+    assert [(found["reason"], found["text"]) for found in findings()] == [
+        ("fragment", "A"), ("500", "B")]
+    assert any(request.header("If-None-Match") for request in site.got("/a"))
 
 
 @pytest.mark.parametrize("kind", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])

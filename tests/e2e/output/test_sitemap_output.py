@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from fleet import by_url, trawl
-from sites import answer, page, redirect
+from scenarios.release import unpack
+from sites import answer, free_port, page, redirect
 
 SPACE = "{http://www.sitemaps.org/schemas/sitemap/0.9}"
 
@@ -105,6 +106,22 @@ def test_lastmod_is_given_only_where_it_is_known(crawl, serve):
         site.url("/file"): "2015-10-21T07:28:00Z"}
 
 
+def test_a_round_keeps_unchanged_pages_out_and_dates_those_whose_content_has_changed(crawl, serve):
+    def hidden(request):
+        return answer(status=304) if request.header("If-None-Match") else titled(
+            "Hidden", "<meta name=robots content=noindex>", ETag='"1"')
+
+    site = with_home(serve({"/hidden": hidden, "/edited": titled("One"), "/token": titled("Token"),
+                            "/deleted": titled("Deleted"), "/failing": titled("Failing")}))
+    crawl(site.url(), "--field", "name=p", "--retries", 0)
+    site.pages.update({"/edited": titled("Two"), "/token": titled("Token", "<!-- 2 -->"),
+                       "/deleted": None, "/failing": answer(status=500)})
+    trawl("recrawl", "--dir", "crawl", "-o", "sitemap.xml")
+    assert any(request.header("If-None-Match") for request in site.got("/hidden"))
+    assert {url: bool(at) for url, at in listed().items()} == {
+        site.url(): False, site.url("/edited"): True, site.url("/token"): False}
+
+
 def test_each_origin_gets_a_sitemap_and_the_largest_gets_the_name(crawl, serve):
     blog = serve({"/": titled("Blog")})
     shop = with_home(serve({"/lamp": titled("Lamp")}, hosts=["127.0.0.2"]))
@@ -125,6 +142,17 @@ def test_a_site_with_no_page_to_list_leaves_the_old_sitemap_and_says_why(crawl, 
     done = crawl(site.url(), "-o", "sitemap.xml", code=1)
     assert "1 with another canonical URL" in done.stderr and "at least one" in done.stderr
     assert Path("sitemap.xml").read_text() == "old"
+
+
+def test_a_seed_that_does_not_answer_is_the_error_and_not_the_empty_sitemap(crawl):
+    done = crawl(f"http://127.0.0.1:{free_port()}/", "--retries", 0, "-o", "sitemap.xml", code=1)
+    assert "no seed answered" in done.stderr and not Path("sitemap.xml").exists()
+
+
+def test_pages_of_an_earlier_release_are_listed_with_a_warning(tmp_path):
+    unpack("0.1.0", "finished", tmp_path)
+    done = trawl("export", "--store", next(tmp_path.rglob("pages.db")), "-o", "sitemap.xml")
+    assert listed() and "did not note noindex" in done.stderr
 
 
 def test_a_link_check_can_write_the_sitemap_which_lacks_the_other_sites(crawl, serve):

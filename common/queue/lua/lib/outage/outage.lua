@@ -51,7 +51,9 @@ local function has_jobs_to_wait_for(s, name)
       return true
     end
   end
-  return (are_all and site.waiting(s) + s.busy or #queued) >= MANY
+  -- To a link check, a host that never answers is a finding, however many links lead to it.
+  return not crawl.limits.checks_links
+    and (are_all and site.waiting(s) + s.busy or #queued) >= MANY
 end
 
 local function cancel_probe(o)
