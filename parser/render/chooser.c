@@ -1,5 +1,6 @@
 #include "parser/render/chooser.h"
 
+#include <inttypes.h>
 #include <xxhash.h>
 
 #include "common/core/policy/render_mode.h"
@@ -56,7 +57,8 @@ static bool may_be_rendered(const struct page *page, const struct stage_job *sta
            !challenge_is(page, record_get(&stage_job->record, RECORD_TITLE));
 }
 
-/* Pages are of one kind if they have one first folder, and are alike in what they lack. */
+/* Pages are of one kind if they have one first folder and the same scripts, and are alike in what
+ * they lack. */
 static void write_kind(struct buf *kind, const struct page *page, const struct url *url,
                        bool is_short)
 {
@@ -70,6 +72,7 @@ static void write_kind(struct buf *kind, const struct page *page, const struct u
             buf_add_char(kind, folder.ptr[i]);
         }
     }
+    buf_printf(kind, " %" PRIx64, shell_digest_scripts(page));
 }
 
 /* For the page as it was sent. */
@@ -121,6 +124,14 @@ static void fail(struct pipeline *pipeline, struct stage_job *stage_job, struct 
     read_again(pipeline, stage_job, capture, unread, false);
 }
 
+/* For the DOM. A sound page may ask for a part that it lacks, such as its reviews. */
+static bool is_view_for_not_found(struct page *page, const struct stage_job_rendering *rendering)
+{
+    bool has_all_fields = page->is_extracted && !page->extracted.empty.len;
+    return rendering->absent_status && !page->forwards &&
+           (shell_says_not_found(page) || (!rendering->has_data && !has_all_fields && shell_has_no_text(page)));
+}
+
 /* A page that gains nothing keeps the record that it has without a browser. It then makes no
  * difference to its row whether it was among those that were compared. */
 static void read_rendered(struct chooser *chooser, struct pipeline *pipeline,
@@ -144,6 +155,11 @@ static void read_rendered(struct chooser *chooser, struct pipeline *pipeline,
                             look_has_trait(stage_job->job.look, LOOK_FULL);
         failure =
             rendering->doubt && (lacks_values || shell_has_no_text(page)) ? rendering->doubt : NULL;
+    }
+    if (!failure && is_view_for_not_found(page, rendering)) {
+        record_set_int(&unread.record, RECORD_STATUS, rendering->absent_status);
+        read_again(pipeline, stage_job, capture, &unread, true);
+        buf_truncate(&chooser->kind, 0);
     }
     chooser->is_compared = chooser->kind.len && !failure && !is_logged_out;
     chooser->has_gained =

@@ -18,3 +18,9 @@ bool shell_is_obvious(struct page *page);
 
 /* Whether the page has next to no text, with scripts or without. */
 bool shell_has_no_text(struct page *page);
+
+/* Whether the page is short, and has words such as "not found". */
+bool shell_says_not_found(struct page *page);
+
+/* A digest of which scripts an HTML page has, whatever their versions and their inline text. */
+uint64_t shell_digest_scripts(const struct page *page);

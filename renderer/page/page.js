@@ -16,6 +16,10 @@
   sessionStorage.clear();
   window.name = "";
 
+  let thrown;
+  addEventListener("error", (event) => (thrown ??= event.message));
+  addEventListener("unhandledrejection", (event) => (thrown ??= String(event.reason)));
+
   const first = new URL(location.href);
   const closedRoots = new WeakMap();
   const attachShadow = Element.prototype.attachShadow;
@@ -219,6 +223,14 @@
     return clock.needsFrame && !plan.has_paused && "pause";
   }
 
+  // Many a sound page has a script that fails, so that matters only if the page shows nothing.
+  function doubt() {
+    const shown = thrown && !place && copy(document.body ?? document.documentElement);
+    shown?.querySelectorAll?.("script, style, noscript, template").forEach((each) => each.remove());
+    return shown && !shown.textContent.trim() && !shown.querySelector("a[href], img, iframe")
+      ? `it shows nothing, and a script has failed: ${thrown.slice(0, 200).toWellFormed()}` : undefined;
+  }
+
   // Returns `next` if the page is to settle again, and else its `html` or a `failure`.
   function step(plan) {
     const next = !plan.is_last && catchUp(plan);
@@ -234,6 +246,7 @@
     return outcome.next || outcome.failure ? outcome : {
       ...outcome,
       location: place,
+      doubt: doubt(),
       cookies: [...cookieNames],
       html: writeDom().slice(0, plan.most_chars).toWellFormed(),
     };

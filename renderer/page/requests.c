@@ -9,8 +9,7 @@
 enum {
     MOST_REQUESTS = 1000,
     MOST_BYTES = 128 << 20,
-    MOST_REPEATS = 200,
-    LONGEST_QUOTED_URL = 200
+    MOST_REPEATS = 200
 };
 
 struct page_request {
@@ -54,6 +53,16 @@ static void note_once(struct error *note, const struct error *detail)
     }
 }
 
+static void note_data(struct requests *requests, const struct job *job, int64_t status)
+{
+    bool is_subject = resource_asks_for_subject(job, &requests->page->url);
+    requests->has_data |= status == 200;
+    requests->has_subject |= is_subject && status == 200;
+    if (is_subject && (status == 404 || status == 410)) {
+        requests->absent_status = status;
+    }
+}
+
 static void read_record(struct page_request *request, struct str json)
 {
     struct requests *requests = request->requests;
@@ -74,6 +83,7 @@ static void read_record(struct page_request *request, struct str json)
                                   service_now_ms() - requests->answered_ms);
         requests->data_ms += request->elapsed_ms;
         requests->answered_ms = service_now_ms();
+        note_data(requests, &request->job, record_get_int(&record, RECORD_STATUS));
     }
     buf_add_char(&request->answer, '{');
     if (!resource_write_answer(&request->job, &record, &request->answer)) {
@@ -142,7 +152,7 @@ void requests_take(struct requests *requests, struct str params)
         !resource_make_job(&request->job, requests->page, requests->settings, params, &err)) {
         if (*err.text) {
             error_wrap(&err, "its request for %.*s cannot be made",
-                       STR_ARG(str_head(url_href(&request->job.url), LONGEST_QUOTED_URL)));
+                       STR_ARG(str_head(url_href(&request->job.url), RESOURCE_QUOTED_BYTES)));
             note_once(&requests->doubt, &err);
         }
         tab_refuse(requests->tab, id);

@@ -35,6 +35,8 @@ struct requests {
     bool is_denied;       /* one of those takes a login */
     int64_t data_ms;      /* for which servers have kept it waiting for data */
     bool has_unsafe;      /* one of them must not be sent twice */
+    bool has_data, has_subject; /* it has got some data; of what its URL names, too */
+    int64_t absent_status; /* the 404 or 410 to a request for what its URL names; or 0 */
     bool is_lost;         /* the source could not say what became of a request */
 
     /* Private. */

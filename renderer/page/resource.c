@@ -11,10 +11,6 @@
 #include "common/core/job/login.h"
 #include "common/core/url/domain.h"
 
-enum {
-    LONGEST_QUOTED_URL = 200
-};
-
 static struct str request_header(struct str params, const char *wanted)
 {
     struct str headers = json_text_get(json_text_get(params, "request"), "headers");
@@ -211,7 +207,7 @@ static enum resource_harm judge_lack(const struct job *job, enum resource_kind k
                                   : RESOURCE_DOUBTFUL;
 }
 
-/* A 404 is an answer like any other, for which an application has its own page. */
+/* A 404 for data does no harm, since an application has its own view for that. */
 enum resource_harm resource_judge(const struct job *job, enum resource_kind kind,
                                   const struct url *page, const struct record *record,
                                   struct error *detail)
@@ -231,7 +227,7 @@ enum resource_harm resource_judge(const struct job *job, enum resource_kind kind
         error_set(detail, "the server answered %d", status);
     }
     error_wrap(detail, "its request for %.*s failed",
-               STR_ARG(str_head(url_href(&job->url), LONGEST_QUOTED_URL)));
+               STR_ARG(str_head(url_href(&job->url), RESOURCE_QUOTED_BYTES)));
     bool is_cancelled = error.ptr && str_is(error, "cancelled");
     bool has_failed = is_trouble || is_cut(record) || is_cancelled ||
                       str_is(record_get(record, RECORD_OUTCOME), "failed");
@@ -240,6 +236,39 @@ enum resource_harm resource_judge(const struct job *job, enum resource_kind kind
     }
     bool lasts = is_cut(record) || is_cancelled || (error.ptr && str_is(error, "timeout"));
     return lasts ? RESOURCE_FATAL : RESOURCE_FATAL_FOR_NOW;
+}
+
+/* Takes the next segment or parameter's value off `rest`, without any extension. */
+static struct str cut_name(struct str *rest)
+{
+    size_t len = 0;
+    while (len < rest->len && !strchr("/?&=#", rest->ptr[len])) {
+        len++;
+    }
+    struct str name = str_head(*rest, len);
+    *rest = str_skip(*rest, len + 1);
+    return str_cut(&name, '.');
+}
+
+/* The last name in the page's route, or else in its path and query. */
+static struct str subject_of(const struct url *page)
+{
+    struct str subject = STR("");
+    for (struct str rest = page->route_len ? url_route(page) : url_target(page); rest.len;) {
+        struct str name = cut_name(&rest);
+        subject = name.len ? name : subject;
+    }
+    return subject;
+}
+
+bool resource_asks_for_subject(const struct job *job, const struct url *page)
+{
+    struct str subject = subject_of(page);
+    bool does = false;
+    for (struct str rest = url_target(&job->url); subject.len && rest.len && !does;) {
+        does = str_equal(cut_name(&rest), subject);
+    }
+    return does && job_is_get(job);
 }
 
 /* The body is decoded and whole. The others would have the browser act outside the page. */

@@ -5,6 +5,10 @@
 #include "common/core/job/stage_job.h"
 #include "common/core/settings/settings.h"
 
+enum {
+    RESOURCE_QUOTED_BYTES = 200 /* of its URL, in a message */
+};
+
 enum resource_kind {
     RESOURCE_UNWANTED, /* an image, a font, a ping or the like, which adds no text */
     RESOURCE_DOCUMENT,
@@ -37,6 +41,9 @@ enum resource_harm {
 enum resource_harm resource_judge(const struct job *job, enum resource_kind kind,
                                   const struct url *page, const struct record *record,
                                   struct error *detail);
+
+/* Whether the request is a GET for what the page's URL names, as /api/products/7 is for /p/7. */
+bool resource_asks_for_subject(const struct job *job, const struct url *page);
 
 /* Each appends the members of a Fetch.fulfillRequest but for its id. The first returns false, and
  * appends nothing, if there was no whole answer. */

@@ -55,7 +55,9 @@ static void take_dom(struct visit *visit, struct str step)
     }
     *rendering = (struct stage_job_rendering){
         .dom_bytes = (int64_t)(capture->len - visit->plan.capture.len),
-        .doubt = *now->requests.doubt.text ? mem_strdup(now->requests.doubt.text) : NULL,
+        .doubt = *now->requests.doubt.text ? mem_strdup(now->requests.doubt.text) : json_text_dup(json_text_get(step, "doubt")),
+        .absent_status = now->requests.has_subject ? 0 : now->requests.absent_status,
+        .has_data = now->requests.has_data,
         .location = now->location ? mem_strdup(now->location)
                                   : json_text_dup(json_text_get(step, "location")),
         .is_partial = now->is_partial || str_is(json_text_get(step, "is_partial"), "true") ||
@@ -99,11 +101,6 @@ static void on_step(void *context, struct str result)
     free(failure);
 }
 
-static void put_bool(struct buf *out, const char *key, bool value)
-{
-    json_text_put(out, key, value ? STR("true") : STR_NONE);
-}
-
 void steps_take(struct visit *visit)
 {
     struct visit_try *now = &visit->now;
@@ -117,11 +114,11 @@ void steps_take(struct visit *visit)
     json_text_put_string(&script, "wait", str_of(settings->render_wait));
     json_text_put_string(&script, "click", str_of(settings->render_click));
     json_text_put_int(&script, "most_chars", settings->max_body + 1);
-    put_bool(&script, "scroll", settings->render_scroll);
-    put_bool(&script, "has_paused",
+    json_text_put_if_true(&script, "scroll", settings->render_scroll);
+    json_text_put_if_true(&script, "has_paused",
              now->has_paused &&
                  (now->requests.made == now->made_before_pause || now->pauses >= MOST_PAUSES));
-    put_bool(&script, "is_last",
+    json_text_put_if_true(&script, "is_last",
              now->polls || now->actions >= MOST_ACTIONS ||
                  visit_time_left_ms(visit) < visit_timeout_ms(visit) / 4 ||
                  requests_are_nearly_spent(&now->requests));

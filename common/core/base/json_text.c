@@ -102,6 +102,11 @@ void json_text_put_int(struct buf *out, const char *key, int64_t value)
     buf_add_int(out, value);
 }
 
+void json_text_put_if_true(struct buf *out, const char *key, bool value)
+{
+    json_text_put(out, key, value ? STR("true") : STR_NONE);
+}
+
 /* The length of the string that `json` starts with, quotes included. */
 static size_t string_length(struct str json)
 {

@@ -18,6 +18,7 @@ void json_text_key(struct buf *out, const char *key);
 void json_text_put(struct buf *out, const char *key, struct str json);
 void json_text_put_string(struct buf *out, const char *key, struct str bytes);
 void json_text_put_int(struct buf *out, const char *key, int64_t value);
+void json_text_put_if_true(struct buf *out, const char *key, bool value);
 
 /* Appends a member as json_text_member() gave it, with its key still escaped. */
 void json_text_put_member(struct buf *out, struct str key, struct str json);

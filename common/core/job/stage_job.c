@@ -52,12 +52,14 @@ static void put_rendering(struct buf *out, const struct stage_job_rendering *ren
 {
     json_text_put(out, "rendering", STR("{"));
     json_text_put_int(out, "dom_bytes", rendering->dom_bytes);
+    json_text_put_int(out, "absent", rendering->absent_status);
+    json_text_put_if_true(out, "has_data", rendering->has_data);
     json_text_put_string(out, "failure", str_of(rendering->failure));
     json_text_put_string(out, "doubt", str_of(rendering->doubt));
     json_text_put_string(out, "location", str_of(rendering->location));
-    json_text_put(out, "partial", rendering->is_partial ? STR("true") : STR_NONE);
-    json_text_put(out, "lacks_data", rendering->lacks_data ? STR("true") : STR_NONE);
-    json_text_put(out, "denied", rendering->is_denied ? STR("true") : STR_NONE);
+    json_text_put_if_true(out, "partial", rendering->is_partial);
+    json_text_put_if_true(out, "lacks_data", rendering->lacks_data);
+    json_text_put_if_true(out, "denied", rendering->is_denied);
     buf_add_char(out, '}');
 }
 
@@ -66,6 +68,8 @@ static void read_rendering(struct stage_job_rendering *rendering, struct str jso
     stage_job_rendering_clear(rendering);
     *rendering = (struct stage_job_rendering){
         .dom_bytes = json_text_int(json_text_get(json, "dom_bytes")),
+        .absent_status = json_text_int(json_text_get(json, "absent")),
+        .has_data = json_text_get(json, "has_data").ptr != NULL,
         .failure = json_text_dup(json_text_get(json, "failure")),
         .doubt = json_text_dup(json_text_get(json, "doubt")),
         .location = json_text_dup(json_text_get(json, "location")),
@@ -100,7 +104,7 @@ void stage_job_write(const struct stage_job *stage_job, struct buf *out)
         json_text_put_int(out, "capture_bytes", stage_job->capture_bytes);
         json_text_put_int(out, "request_bytes", stage_job->request_bytes);
         json_text_put_int(out, "head_bytes", stage_job->head_bytes);
-        json_text_put(out, "cut", stage_job->is_cut ? STR("true") : STR_NONE);
+        json_text_put_if_true(out, "cut", stage_job->is_cut);
         json_text_put_string(out, "address", str_of(stage_job->address));
     }
     if (stage_job_has_rendering(stage_job)) {
@@ -108,7 +112,7 @@ void stage_job_write(const struct stage_job *stage_job, struct buf *out)
     }
     json_text_put(out, "sitemaps", str_of(stage_job->sitemaps));
     json_text_put_string(out, "files", str_of(stage_job->files));
-    json_text_put(out, "complete", stage_job->is_complete ? STR("true") : STR_NONE);
+    json_text_put_if_true(out, "complete", stage_job->is_complete);
     put_unless_zero(out, "crawl_delay", stage_job->crawl_delay_ms);
     put_unless_zero(out, "row", stage_job->record.row);
     put_unless_zero(out, "kept", stage_job->record.kept >> RECORD_FIRST_EXTRA);

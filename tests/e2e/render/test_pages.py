@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from fleet import trawl
+from fleet import json_lines, trawl
 from outcomes import by_target
 from scenarios.applications import as_json, scripted, showing
 from scenarios.traps import words
@@ -247,6 +247,40 @@ def test_auto_stops_where_a_browser_gains_nothing_and_goes_on_where_it_does(craw
     assert 3 <= len(site.got("/count")) <= 12
     assert trawl("recrawl", "--dir", "crawl", "--changed", "-o", "c.jsonl")
     assert Path("c.jsonl").read_text() == ""
+
+
+def test_auto_finds_the_rare_page_that_has_a_script_of_its_own(crawl, serve):
+    def article(request):
+        number = int(request.target[6:])
+        own = "<script>price.textContent = '$12'</script>" * (number == 20)
+        more = f"<a href=/blog/{min(number + 1, 24)}>Next</a>"
+        return scripted("1", f"<p>{words(request.target, 300)}{more}<p id=price>{own}")
+
+    site = serve({"/robots.txt": None, "*": article})
+    records = by_target(crawl(site.url("/blog/0"), "--render", "auto").records)
+    assert [target for target in records if records[target]["rendered"]] == ["/blog/20"]
+
+
+def test_an_applications_view_for_not_found_is_a_404_and_a_missing_part_is_not(crawl, serve):
+    product = scripted("""const id = location.pathname.split('/')[2]; fetch('/api/reviews/' + id);
+        fetch('/api/products?id=' + id).then(r => r.ok ? r.text() : 'Leider weg')
+            .then(text => shown.textContent = text)""", "<h1 id=shown></h1>")
+    site = serve({"/": page("Home", "/p/1", "/p/2"), "/p/1": product, "/p/2": product,
+                  "/api/products?id=1": answer("Lamp"), "/api/products?id=2": answer("Rope")})
+    crawl(site.url(), "--render", "always", "--keep", "text")
+    del site.pages["/api/products?id=2"]
+    trawl("recrawl", "--dir", "crawl", "-o", "all.jsonl")
+    records = by_target(json_lines(Path("all.jsonl").read_text()))
+    assert [(records[to]["status"], records[to]["change"]) for to in ("/p/1", "/p/2")] == [
+        (200, "unchanged"), (404, "gone")]
+
+
+def test_a_page_that_a_scripts_error_leaves_blank_fails(crawl, serve):
+    site = serve({"/": scripted("shown.textContent = 'Home'; oops()", "<a id=shown href=/b></a>"),
+                  "/b": scripted("oops()", "<noscript>You need JavaScript.</noscript>")})
+    home, blank = crawl(site.url(), "--render", "always", code=4).records
+    assert (home["error"], blank["error"]) == (None, "render")
+    assert "oops is not defined" in blank["error_detail"]
 
 
 def test_a_challenge_is_not_given_to_a_browser(crawl, serve):
