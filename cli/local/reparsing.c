@@ -34,7 +34,7 @@ static bool on_record(void *context, const struct record *stored, int64_t cursor
 {
     struct reparsing *work = context;
     (void)cursor;
-    if (!record_get(stored, RECORD_BODY).ptr) {
+    if (!reparse_has_body(stored)) {
         return true;
     }
     struct record *record = &work->batch[work->count++];

@@ -65,15 +65,12 @@ static bool has_failed_after_fetch(const struct record *row)
 
 /* What a leaf needs has not been fetched, so the web shows it better. Of a cut body only a page's is
  * of any use. */
-static bool has_content(const struct catalog_entry *entry, const struct record *row)
+static bool has_content(const struct catalog_entry *entry, const struct record *row, const struct refresh_state *state)
 {
-    struct refresh_state state;
-    refresh_state_read(&state, row);
-    bool is_cut = str_is(record_get(row, RECORD_TRUNCATED), "true") && !state.is_whole;
-    bool is_usable = catalog_is_page(entry) ? !(state.flags & JOB_LEAF) : !is_cut;
+    bool is_cut = str_is(record_get(row, RECORD_TRUNCATED), "true") && !state->is_whole;
+    bool is_usable = catalog_is_page(entry) ? !(state->flags & JOB_LEAF) : !is_cut;
     bool is_kept = row->kept & RECORD_BIT(RECORD_BODY) || record_get(row, RECORD_FILE).ptr;
-    bool is_good = (state.content_digest || has_failed_after_fetch(row)) && !(state.flags & JOB_LOGIN);
-    refresh_state_clear(&state);
+    bool is_good = (state->content_digest || has_failed_after_fetch(row)) && !(state->flags & JOB_LOGIN);
     return is_usable && is_kept && is_good;
 }
 
@@ -81,8 +78,11 @@ static void judge(struct catalog_entry *entry, const struct record *row, struct 
 {
     int64_t status = record_get_int(row, RECORD_STATUS);
     struct str location = record_get(row, RECORD_LOCATION);
-    if (status / 100 == 2 && has_content(entry, row)) {
+    struct refresh_state state;
+    refresh_state_read(&state, row);
+    if (status / 100 == 2 && has_content(entry, row, &state)) {
         entry->state = CATALOG_GOOD;
+        entry->body_digest = state.body_digest ? state.body_digest : state.content_digest;
     } else if (job_status_redirects(status) && location.ptr &&
                url_parse_stored(scratch, location)) {
         entry->state = CATALOG_MOVED;
@@ -90,6 +90,7 @@ static void judge(struct catalog_entry *entry, const struct record *row, struct 
     } else {
         entry->state = status == 404 || status == 410 ? CATALOG_GONE : CATALOG_UNSURE;
     }
+    refresh_state_clear(&state);
 }
 
 struct reading {
@@ -109,10 +110,11 @@ static bool on_row(void *context, const struct record *row, int64_t cursor)
     entry->cursor = cursor;
     entry->body_bytes = record_get(row, RECORD_FILE).ptr ? 0 : record_get_int(row, RECORD_BYTES);
     entry->type = type_of(row, &reading->url);
-    entry->is_seed = !record_get(row, RECORD_PARENT).ptr;
+    bool has_parent = record_get(row, RECORD_PARENT).ptr;
+    entry->is_seed = !has_parent && !record_get(row, RECORD_LOCATION).ptr;
     entry->is_own_row = row->row != 0;
     judge(entry, row, &reading->url);
-    if (entry->is_seed && (!catalog->id || entry->fingerprint < catalog->id)) {
+    if (!has_parent && (!catalog->id || entry->fingerprint < catalog->id)) {
         catalog->id = entry->fingerprint;
     }
     return true;
@@ -157,6 +159,27 @@ static void absorb(struct catalog_entry *first, struct catalog_entry *other)
     free(other->type);
 }
 
+/* Most sites link to a folder's page by both of its URLs, and one file will do for the two. */
+static void join_folder_pages(struct catalog *catalog)
+{
+    struct url url = {0};
+    for (size_t i = 0; i < catalog->count; i++) {
+        struct catalog_entry *folder = &catalog->entries[i];
+        if (folder->state != CATALOG_GOOD || !str_ends(str_of(folder->url), "/") ||
+            !url_parse(&url, str_of(folder->url), NULL) || !url_parse(&url, STR("index.html"), &url)) {
+            continue;
+        }
+        const struct catalog_entry *index = catalog_find(catalog, url_fingerprint(&url));
+        if (index && index->state == CATALOG_GOOD && index->body_digest &&
+            index->body_digest == folder->body_digest) {
+            catalog->entries[index - catalog->entries].is_seed |= folder->is_seed;
+            folder->state = CATALOG_MOVED;
+            folder->target = index->fingerprint;
+        }
+    }
+    url_clear(&url);
+}
+
 void catalog_settle(struct catalog *catalog)
 {
     struct catalog_entry *entries = catalog->entries;
@@ -172,6 +195,7 @@ void catalog_settle(struct catalog *catalog)
         }
     }
     catalog->count = kept;
+    join_folder_pages(catalog);
 }
 
 const struct catalog_entry *catalog_find(const struct catalog *catalog, uint64_t fingerprint)

@@ -8,7 +8,7 @@
 enum catalog_state {
     CATALOG_GOOD,     /* its row has its content */
     CATALOG_UNSURE,   /* its row has none and says nothing against it, so an earlier file stays */
-    CATALOG_MOVED,    /* it redirects */
+    CATALOG_MOVED,    /* it redirects, or is a folder whose index.html has the same body */
     CATALOG_GONE,     /* the site says so */
     CATALOG_ONLY_FILE /* it has no row */
 };
@@ -22,10 +22,11 @@ struct catalog_entry {
     uint64_t owner; /* the `id` of the catalog that wrote the file */
 
     /* From its row. */
-    int64_t cursor, body_bytes;
+    int64_t cursor, body_bytes, body_digest;
     char *type;      /* that a browser is to take the file for, or NULL */
     uint64_t target; /* the fingerprint of where it has moved */
-    bool is_seed, is_own_row;
+    bool is_seed;    /* or a seed's hop, that leads no further */
+    bool is_own_row; /* of one job, and not the URL's shared one */
 };
 
 /* Zeroed is empty. */

@@ -76,6 +76,20 @@ bool disk_read(struct disk *disk, const char *name, struct buf *out)
     return close(fd) == 0 && got == 0;
 }
 
+/* Takes over `fd`, which is the new file `name`. */
+static bool fill_new_file(int folder, const char *name, int fd, struct str bytes)
+{
+    bool ok = folder_write_all(fd, bytes);
+    ok = close(fd) == 0 && ok;
+    if (!ok) {
+        int cause = errno;
+        unlinkat(folder, name, 0);
+        errno = cause;
+    }
+    return ok;
+}
+
+/* A new file replaces nothing, so it needs no draft, which would double the work on its folder. */
 bool disk_write(struct disk *disk, const char *name, struct str bytes)
 {
     struct stat old;
@@ -83,6 +97,10 @@ bool disk_write(struct disk *disk, const char *name, struct str bytes)
     const char *last = enter_parent(disk, name, FOLDER_MAKE);
     if (!last) {
         return false;
+    }
+    int fd = openat(disk->parent, last, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    if (fd >= 0) {
+        return fill_new_file(disk->parent, last, fd, bytes);
     }
     bool is_same = fstatat(disk->parent, last, &old, AT_SYMLINK_NOFOLLOW) == 0 &&
                    (size_t)old.st_size == bytes.len && disk_read(disk, name, &contents) &&

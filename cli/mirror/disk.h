@@ -28,7 +28,7 @@ enum disk_thing disk_look(struct disk *disk, const char *name);
 /* Appends the contents of a file. */
 bool disk_read(struct disk *disk, const char *name, struct buf *out);
 
-/* Both make the folders on the way, and put a whole file in the place of `name`. A file that is as
+/* Both make the folders on the way, and replace a file only by a whole one. A file that is as
  * it should be is left alone, so that backups and rsync see only what has changed. */
 bool disk_write(struct disk *disk, const char *name, struct str bytes);
 bool disk_link_or_copy(struct disk *disk, const char *name, const char *source);

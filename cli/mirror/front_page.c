@@ -16,7 +16,7 @@ static bool is_seed_page(const struct catalog_entry *entry)
     return entry->is_seed && (catalog_is_page(entry) || entry->state != CATALOG_GOOD);
 }
 
-/* The hops of a seed are seeds too, so where it ends is among them. The list borrows its strings. */
+/* The list borrows its strings. */
 static size_t list_files(const struct catalog *catalog,
                          bool (*is_wanted)(const struct catalog_entry *entry),
                          struct catalog_entry *list)

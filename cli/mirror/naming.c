@@ -12,6 +12,7 @@ enum {
 struct naming {
     struct disk *disk;
     json_t *taken; /* each name in lower case: true for a file, false for a folder */
+    json_t *folders; /* those that try_folder() has taken, in their own letter case */
     struct buf key;
 };
 
@@ -40,14 +41,20 @@ static void take(struct naming *naming, struct str name)
     }
 }
 
-/* Whether a folder is there, or could be made. */
-static bool may_be_folder(struct naming *naming, const struct buf *name)
+/* Takes the name if a folder is there, or could be made. */
+static bool try_folder(struct naming *naming, const struct buf *name)
 {
-    if (json_is_true(json_object_get(naming->taken, key_of(naming, buf_str(name))))) {
+    if (json_object_get(naming->folders, buf_text(name))) {
+        return true;
+    }
+    const char *key = key_of(naming, buf_str(name));
+    enum disk_thing thing = disk_look(naming->disk, buf_text(name));
+    if (json_is_true(json_object_get(naming->taken, key)) || thing == DISK_FILE || thing == DISK_OTHER) {
         return false;
     }
-    enum disk_thing thing = disk_look(naming->disk, buf_text(name));
-    return thing == DISK_FOLDER || thing == DISK_NOTHING;
+    json_object_set_new_nocheck(naming->taken, key, json_false());
+    json_object_set_new_nocheck(naming->folders, buf_text(name), json_true());
+    return true;
 }
 
 static bool is_free(struct naming *naming, const struct buf *name)
@@ -56,17 +63,24 @@ static bool is_free(struct naming *naming, const struct buf *name)
            disk_look(naming->disk, buf_text(name)) == DISK_NOTHING;
 }
 
+/* Appends the folders that are nearest to those of `wanted`, and returns the last part of that. */
+static struct str take_folders(struct naming *naming, struct str wanted, struct buf *name)
+{
+    while (str_find(wanted, '/') < wanted.len) {
+        buf_add(name, str_cut(&wanted, '/'));
+        for (int tries = 0; tries < MOST_TRIES && !try_folder(naming, name); tries++) {
+            buf_add_char(name, '~');
+        }
+        buf_add_char(name, '/');
+    }
+    return wanted;
+}
+
 /* The free name that is nearest to `wanted`, for free(). */
 static char *take_nearest(struct naming *naming, struct str wanted, uint64_t fingerprint)
 {
     struct buf name = {0};
-    while (str_find(wanted, '/') < wanted.len) {
-        buf_add(&name, str_cut(&wanted, '/'));
-        for (int tries = 0; tries < MOST_TRIES && !may_be_folder(naming, &name); tries++) {
-            buf_add_char(&name, '~');
-        }
-        buf_add_char(&name, '/');
-    }
+    wanted = take_folders(naming, wanted, &name);
     size_t folder_len = name.len;
     buf_add(&name, wanted);
     for (uint32_t tries = 0; tries < MOST_TRIES && !is_free(naming, &name); tries++) {
@@ -78,8 +92,7 @@ static char *take_nearest(struct naming *naming, struct str wanted, uint64_t fin
 }
 
 /* Scripts may ask for files by the names that the site gave them, so those come first. Among the
- * rest the order is backwards, which puts a folder before a file of its name, and small letters
- * before capitals. */
+ * rest the order is backwards, which puts small letters before capitals. */
 static int by_claim(const void *left, const void *right)
 {
     const struct wish *a = left;
@@ -108,7 +121,7 @@ static size_t list_wishes(struct catalog *catalog, struct wish *wishes)
 
 void naming_run(struct catalog *catalog, struct disk *disk, char **front_page)
 {
-    struct naming naming = {.disk = disk, .taken = json_object()};
+    struct naming naming = {.disk = disk, .taken = json_object(), .folders = json_object()};
     for (size_t i = 0; i < catalog->count; i++) {
         take(&naming, str_of(catalog->entries[i].name));
     }
@@ -117,11 +130,18 @@ void naming_run(struct catalog *catalog, struct disk *disk, char **front_page)
 
     struct wish *wishes = mem_resize(NULL, catalog->count + 1, sizeof *wishes);
     size_t count = list_wishes(catalog, wishes);
+    /* Where a path is both, the folder gets the name, since many files may lie in it. */
+    for (struct wish *wish = wishes; wish < wishes + count; wish++) {
+        struct buf folders = {0};
+        take_folders(&naming, str_of(wish->name), &folders);
+        buf_clear(&folders);
+    }
     for (struct wish *wish = wishes; wish < wishes + count; wish++) {
         wish->entry->name = take_nearest(&naming, str_of(wish->name), wish->entry->fingerprint);
         free(wish->name);
     }
     free(wishes);
     json_decref(naming.taken);
+    json_decref(naming.folders);
     buf_clear(&naming.key);
 }

@@ -3,14 +3,12 @@
 import gzip
 import posixpath
 import re
-from pathlib import Path
 
 import harness  # noqa: F401
 
-from scenarios.manual import MANUAL
+from scenarios.manual import MANUAL, PYTHON  # noqa: F401
 
 POSTGRESQL = MANUAL
-PYTHON = Path("/usr/share/doc/python3/html").resolve()
 
 
 def pages_of(root):

@@ -1,10 +1,11 @@
-"""The PostgreSQL manual, as a real site whose pages and titles are known without Trawl."""
+"""Real sites: Python's manual, and PostgreSQL's, whose titles are known without Trawl."""
 
 import html
 import re
 from pathlib import Path
 
 MANUAL = max(Path("/usr/share/doc").glob("postgresql-doc-*/html"))
+PYTHON = Path("/usr/share/doc/python3/html").resolve()
 
 
 def manual_titles():
