@@ -145,6 +145,10 @@ static enum relink_result on_srcset(struct copying *copying, struct str text)
     for (struct str rest = text, url; (url = directive_cut_srcset(&rest)).ptr;) {
         enum relink_result result = splice_url(copying, &text, url);
         most = result > most ? result : most;
+        if (result && str_ends(buf_str(&copying->value), ",")) { /* which would end the candidate */
+            buf_truncate(&copying->value, copying->value.len - 1);
+            buf_add(&copying->value, STR("%2C"));
+        }
     }
     buf_add(&copying->value, text);
     return most;

@@ -120,4 +120,5 @@ def test_a_rendered_page_is_copied_as_its_scripts_left_it(crawl, serve, browser)
     site.stop()
     browser.complaints()
     assert look_of(browser, local(site, "index.html"), is_ready) == look
+    assert Path(f"m/127.0.0.1+{site.port}/app.js").exists()  # which a plain page may need too
     assert browser.complaints() == []
