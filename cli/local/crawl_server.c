@@ -9,7 +9,7 @@
 #include "common/io/service.h"
 
 enum {
-    STOP_PATIENCE_MS = 1000,
+    STOP_PATIENCE_MS = 5000,
     STOP_LOOK_MS = 5
 };
 
