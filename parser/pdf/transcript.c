@@ -102,4 +102,5 @@ void transcript_add_markdown(struct buf *out, const struct passages *passages)
         }
         i += rows > 1 ? rows : 1;
     }
+    buf_add_text(out, passages->count ? "\n" : "");
 }

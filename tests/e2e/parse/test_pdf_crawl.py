@@ -15,7 +15,7 @@ from pdfs import PICTURE, pdf, text
 from sites import answer, page
 
 REPORT = pdf(text(72, 100, "Harbour", 20) + text(72, 200, "The boats are home."))
-MARKDOWN = "# Harbour\n\nThe boats are home."
+MARKDOWN = "# Harbour\n\nThe boats are home.\n"
 SCAN = pdf(PICTURE, title="Old Chart")
 
 
@@ -60,7 +60,7 @@ def test_a_folder_of_markdown_has_pdfs_whatever_their_content_type(crawl, serve)
                   "/c": answer(pdf(text(72, 200, "The tide is out.")), type="text/html")})
     done = crawl(site.url(), "-o", "out/")
     files = {path.name: path.read_text() for path in Path("out").rglob("*.md")}
-    assert files["a.pdf.md"].endswith(f'title: "Harbour"\n---\n\n{MARKDOWN}\n')
+    assert files["a.pdf.md"].endswith(f'title: "Harbour"\n---\n\n{MARKDOWN}')
     assert "The nets are dry." in files["b.md"] and "The tide is out." in files["c.md"]
     assert "PDFs" not in done.stderr
 

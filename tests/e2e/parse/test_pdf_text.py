@@ -26,7 +26,7 @@ def read(*pages, **options):
 def test_lines_become_paragraphs_where_a_space_or_an_indent_parts_them():
     assert read(lines(72, 200, DUSK) + lines(72, 244, DAWN))["text"] == PROSE
     indented = lines(72, 200, DUSK) + text(84, 236, DAWN[0]) + lines(72, 248, DAWN[1:])
-    assert read(indented)["markdown"] == PROSE
+    assert read(indented)["markdown"] == PROSE + "\n"
 
 
 def test_a_hyphen_at_the_end_of_a_line_stays_only_if_it_belongs_to_the_word():
@@ -48,7 +48,7 @@ def test_a_hyphen_at_the_end_of_a_line_stays_only_if_it_belongs_to_the_word():
     ids=["in order", "right first", "row by row"])
 def test_columns_are_read_in_turn_however_they_are_drawn(drawn):
     heading = "A day and a night in the life of a small harbour"
-    assert read(drawn + text(72, 170, heading, 18))["markdown"] == f"# {heading}\n\n{PROSE}"
+    assert read(drawn + text(72, 170, heading, 18))["markdown"] == f"# {heading}\n\n{PROSE}\n"
 
 
 def test_headings_lists_code_and_tables_have_their_markdown():
@@ -63,14 +63,14 @@ def test_headings_lists_code_and_tables_have_their_markdown():
     assert record["markdown"].split("\n\n") == [
         "# Harbour", "## Night", " ".join(DUSK), "### Stores", "- Oil\n- Wicks",
         "1. Trim it.\n2. Light it.", "## Day", "```\nif (lit) {\n    wait(1,   2);\n}\n```",
-        "| Name | Price |\n| --- | --- |\n| Lamp | 19.90 |\n| Rope | 5 |"]
+        "| Name | Price |\n| --- | --- |\n| Lamp | 19.90 |\n| Rope | 5 |\n"]
     assert record["text"].endswith("}\n\nName\tPrice\nLamp\t19.90\nRope\t5")
 
 
 def test_text_stays_text_in_markdown():
     record = read(text(72, 200, "# <script>a</script> *b* [c](d) &amp;") + text(72, 240, "• > e"))
     assert record["text"] == "# <script>a</script> *b* [c](d) &amp;\n\n> e"
-    assert record["markdown"] == r"\# \<script>a\</script> \*b\* \[c\](d) \&amp;" + "\n\n- \\> e"
+    assert record["markdown"] == r"\# \<script>a\</script> \*b\* \[c\](d) \&amp;" + "\n\n- \\> e\n"
 
 
 def test_a_power_does_not_run_into_its_base():
