@@ -10,7 +10,7 @@
 #include "parser/page/reparse.h"
 
 static const struct flag FLAGS[] = {
-    {"output", 'o', "FILE", "then write FILE.jsonl, .csv or .xlsx, or DIR/", false},
+    {"output", 'o', "FILE", "then write FILE.jsonl, .csv, .xlsx or .xml, or DIR/", false},
     {0},
 };
 
