@@ -5,6 +5,7 @@
 #include "parser/content/byline.h"
 #include "parser/content/declared.h"
 #include "parser/dom/attribute.h"
+#include "parser/dom/element.h"
 #include "parser/dom/json_ld.h"
 #include "parser/html/entity.h"
 
@@ -13,6 +14,8 @@ enum {
     MOST_DECLARED_BYTES = 200,
     MOST_SHOWN_WORDS = 6,
     MOST_BYLINE_NODES = 40,
+    MOST_NAME_NODES = 8,
+    MOST_NAME_DEPTH = 3,
 };
 
 #define META_NAMES "author article:author dc.creator dcterms.creator parsely-author sailthru.author"
@@ -150,6 +153,75 @@ static bool add_shown_name(struct buf *names, struct str text)
            add_name(names, name);
 }
 
+static bool is_name_part(const xmlNode *node)
+{
+    static const char *const PROPERTIES[] = {"givenName", "additionalName", "familyName"};
+    for (size_t i = 0; i < COUNT_OF(PROPERTIES); i++) {
+        if (attribute_has_word(node, "itemprop", PROPERTIES[i])) {
+            return true;
+        }
+    }
+    return byline_is_marked(node, "first given middle othername last family surname fname lname");
+}
+
+/* Whether `text` may be more of the name that `first` begins. A role or a date beside a name has a
+ * class or a link of its own, and a name of two words is whole unless its markup says otherwise. */
+static bool continues_name(const xmlNode *first, const xmlNode *text)
+{
+    if (is_name_part(first->parent) && is_name_part(text->parent)) {
+        return true;
+    }
+    struct str begun = byline_text(first);
+    begun = after_label(begun).ptr ? after_label(begun) : begun;
+    struct str more = before_separator(byline_text(text));
+    struct str classes = attribute_get(text->parent, "class");
+    bool is_alike = text->parent == first->parent->parent ||
+                    (!node_is(text->parent, "a") && !node_is(text->parent, "time") &&
+                     (!classes.len || str_equal(classes, attribute_get(first->parent, "class"))));
+    return is_alike && !node_is(first->parent, "a") && str_find(begun, ' ') == begun.len &&
+           !starts_in_lower_case(begun) && more.len && str_find(more, ' ') == more.len &&
+           !starts_in_lower_case(more) && has_letter(more);
+}
+
+static bool breaks_line(const xmlNode *node)
+{
+    const struct element *element =
+        node->type == XML_ELEMENT_NODE ? element_find((const char *)node->name) : NULL;
+    return element && (element_is_block(element) || element->kind == ELEMENT_BREAK);
+}
+
+/* Adds the name that begins in the text node `first`, and may go on in others within `scope`. */
+static bool add_name_from(struct buf *names, const xmlNode *first, const xmlNode *scope)
+{
+    struct buf whole = {0};
+    buf_add(&whole, byline_text(first));
+    const xmlNode *node = node_next(first, scope);
+    for (int i = 0; node && !breaks_line(node) && i < MOST_NAME_NODES;
+         i++, node = node_next(node, scope)) {
+        if (byline_text(node).len && !continues_name(first, node)) {
+            break;
+        }
+        if (byline_text(node).len) {
+            buf_add_char(&whole, ' ');
+            buf_add(&whole, byline_text(node));
+        }
+    }
+    bool is_added =
+        add_shown_name(names, buf_str(&whole)) || add_shown_name(names, byline_text(first));
+    buf_clear(&whole);
+    return is_added;
+}
+
+/* The nearest block, or what lies a few levels up. */
+static const xmlNode *line_of(const xmlNode *text)
+{
+    const xmlNode *line = text->parent;
+    for (int i = 0; i < MOST_NAME_DEPTH && !breaks_line(line) && line->parent; i++) {
+        line = line->parent;
+    }
+    return line;
+}
+
 static bool add_first_name_within(struct buf *names, const xmlNode *element)
 {
     const xmlNode *node = element;
@@ -161,7 +233,10 @@ static bool add_first_name_within(struct buf *names, const xmlNode *element)
         if (text.len > MOST_DECLARED_BYTES) {
             return false;
         }
-        if (text.len && add_shown_name(names, text)) {
+        const xmlNode *line = node_is_text(node) ? line_of(node) : NULL;
+        if (text.len &&
+            (line ? add_name_from(names, node, byline_holds(element, line) ? line : element)
+                  : add_shown_name(names, text))) {
             return true;
         }
     }
@@ -185,7 +260,7 @@ static bool take_labelled(void *ctx, const xmlNode *node)
     struct str rest = after_label(text);
     bool is_name = search->follows_label || (rest.len && !starts_in_lower_case(rest));
     search->follows_label = rest.ptr && !rest.len;
-    return is_name && add_shown_name(search->names, text);
+    return is_name && add_name_from(search->names, node, line_of(node));
 }
 
 /* The classes of an element that holds the whole page tell of the page, as "single-author" does. */

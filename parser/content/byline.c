@@ -41,7 +41,7 @@ static bool is_one_of(const xmlNode *element, const char *names)
     return false;
 }
 
-static bool holds(const xmlNode *outer, const xmlNode *inner)
+bool byline_holds(const xmlNode *outer, const xmlNode *inner)
 {
     while (inner && inner != outer) {
         inner = inner->parent;
@@ -111,6 +111,50 @@ static bool is_teaser(const xmlNode *element)
     return false;
 }
 
+/* The authors and dates in a citation are those of another work. */
+static bool is_citation(const xmlNode *element)
+{
+    return byline_is_marked(element, "biblio citation references ref-list csl-") ||
+           str_is(attribute_get(element, "role"), "doc-bibliography") ||
+           attribute_has_word(element, "itemprop", "citation");
+}
+
+static int heading_level(const xmlNode *node)
+{
+    const xmlChar *name = node->type == XML_ELEMENT_NODE ? node->name : (const xmlChar *)"";
+    return name[0] == 'h' && name[1] >= '1' && name[1] <= '6' && !name[2] ? name[1] - '0' : 0;
+}
+
+static bool heads_bibliography(const xmlNode *heading)
+{
+    static const char *const NAMES[] = {"references", "bibliography",    "works cited",
+                                        "sources",    "further reading", "literature"};
+    const xmlNode *first = first_text(heading);
+    struct str text = first ? byline_text(first) : STR("");
+    while (text.len && !ascii_is_alpha(text.ptr[0])) {
+        text = str_skip(text, 1);
+    }
+    text.len -= str_ends(text, ":");
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (str_is_nocase(text, NAMES[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A bibliography that only its heading marks ends with that heading's parent, or at the next
+ * heading that is no lower. Returns the last node of it. */
+static const xmlNode *end_of_bibliography(const xmlNode *heading)
+{
+    const xmlNode *last = heading;
+    while (last->next &&
+           !(heading_level(last->next) && heading_level(last->next) <= heading_level(heading))) {
+        last = last->next;
+    }
+    return last;
+}
+
 static bool is_apart(const xmlNode *node)
 {
     if (node->type != XML_ELEMENT_NODE || is_one_of(node, "html body main")) {
@@ -121,7 +165,7 @@ static bool is_apart(const xmlNode *node)
            (node_is(node, "aside") && !node_is(node->parent, "article")) ||
            str_ends(type, "/Review") || str_ends(type, "/Comment") ||
            byline_is_marked(node, "comment related reviews testimonial footer menu-") ||
-           is_teaser(node);
+           is_citation(node) || is_teaser(node);
 }
 
 static const xmlNode *next_outside(const xmlNode *node, const xmlNode *root)
@@ -152,7 +196,11 @@ static void find_places(struct byline_places *places)
         if (node == title) {
             places->title = places->count;
         }
-        if (node == title || (is_apart(node) && !holds(node, title))) {
+        if (heading_level(node) && heads_bibliography(node)) {
+            node = next_outside(end_of_bibliography(node), root);
+            continue;
+        }
+        if (node == title || (is_apart(node) && !byline_holds(node, title))) {
             node = next_outside(node, root);
             continue;
         }

@@ -31,5 +31,8 @@ bool byline_search(struct byline_places *places, enum byline_reach reach, byline
 /* Whether the class or the id contains one of `parts`, which have blanks between them. */
 bool byline_is_marked(const xmlNode *node, const char *parts);
 
+/* Whether `inner` is `outer` or lies within it. */
+bool byline_holds(const xmlNode *outer, const xmlNode *inner);
+
 /* The trimmed text of a text node; absent for any other node. */
 struct str byline_text(const xmlNode *node);

@@ -135,6 +135,44 @@ TEST(updates_and_days_that_are_not_real_are_no_date)
         "published", "null");
 }
 
+TEST(a_bibliography_gives_no_author_and_no_date)
+{
+#define WORK "<span class=author>Ada Lamp</span>, <span class=pubdate>May 4, 1998</span>"
+    static const char *const PAGES[] = {
+        "<h1>Wicks</h1><div class=biblioentry>" WORK "</div>",
+        "<h1>Wicks</h1><ol role=doc-bibliography><li>" WORK "</ol>",
+        "<h1>Wicks</h1><h2>7. References</h2><h3>Books</h3><p>" WORK,
+        "<h1>Bibliography</h1><p>" WORK,
+    };
+    for (size_t i = 0; i < sizeof PAGES / sizeof *PAGES; i++) {
+        assert_metadata(PAGES[i], "author", "null");
+        assert_metadata(PAGES[i], "published", "null");
+    }
+    AUTHOR("<h1>Wicks</h1><h2>Sources</h2><p>" WORK "<h2>End</h2><p class=author>Bob Oil",
+           "Bob Oil");
+}
+
+TEST(a_name_is_read_over_several_elements)
+{
+    AUTHOR(
+        "<p class=author><span class=firstname>Mary Ann</span> <span class=surname>de Wick</span>",
+        "Mary Ann de Wick");
+    AUTHOR("<p itemprop=author><i itemprop=givenName>Ada</i><i itemprop=familyName>Lamp</i>",
+           "Ada Lamp");
+    AUTHOR("<h1>Wicks</h1><p>By <b>Ada</b> <b>Lamp</b> on Monday", "Ada Lamp");
+    AUTHOR("<h1>Wicks</h1><p>By Ada <span>Lamp</span>", "Ada Lamp");
+    AUTHOR("<p class=byline><a rel=author href=/a><span>Ada</span> Lamp</a> Editor", "Ada Lamp");
+}
+
+TEST(what_follows_a_name_is_no_part_of_it)
+{
+    AUTHOR("<p class=author><b>Ada</b> <span class=role>Editor</span>", "Ada");
+    AUTHOR("<p class=author><b>Ada Lamp</b> <span>Editor</span>", "Ada Lamp");
+    AUTHOR("<p class=author><a href=/a>Ada</a> <a href=/b>Follow</a>", "Ada");
+    AUTHOR("<div class=author><p>Ada</p>Editor</div>", "Ada");
+    AUTHOR("<p class=author>Ada<br>Editor", "Ada");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +189,9 @@ int main(void)
         cmocka_unit_test(a_declared_time_is_kept_in_one_form),
         cmocka_unit_test(a_shown_date_is_read_in_the_language_of_the_page),
         cmocka_unit_test(updates_and_days_that_are_not_real_are_no_date),
+        cmocka_unit_test(a_bibliography_gives_no_author_and_no_date),
+        cmocka_unit_test(a_name_is_read_over_several_elements),
+        cmocka_unit_test(what_follows_a_name_is_no_part_of_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
