@@ -1,18 +1,32 @@
 #include "parser/content/article.h"
 
+#include "parser/content/cart.h"
 #include "parser/content/label.h"
 #include "parser/content/listing.h"
+
+enum {
+    LONGEST_DESCRIPTION_LETTERS = 2000
+};
+
+/* A shop that is built on a blog's software may call every page an article. */
+static bool is_product(const struct part *region, const struct part *main_block)
+{
+    return main_block->all.prose <= LONGEST_DESCRIPTION_LETTERS && cart_find_price(region);
+}
 
 bool article_is_present(const struct outline *outline, const struct part *region,
                         const struct part *main_block)
 {
+    if (!label_page_is_article(outline->doc) || is_product(region, main_block)) {
+        return false;
+    }
     /* Comments with next to nothing before them are a thread. */
     for (const struct part *part = main_block; part; part = part->parent) {
         if (part->label == LABEL_DISCUSSION && part->all.prose > region->all.prose / 10 * 9) {
             return false;
         }
     }
-    return label_page_is_article(outline->doc) && !listing_is_present(region, main_block);
+    return !listing_is_present(region, main_block);
 }
 
 static void drop_labelled(struct part *region, const struct part *main_block)

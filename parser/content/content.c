@@ -1,6 +1,7 @@
 #include "parser/content/content.h"
 
 #include "common/core/base/mem.h"
+#include "parser/content/furniture.h"
 #include "parser/content/label.h"
 #include "parser/content/model/model.h"
 #include "parser/content/reveal.h"
@@ -66,6 +67,8 @@ static const struct part *select_content(struct outline *outline,
     label_all(outline);
     if (options->chosen.count) {
         keep_chosen(outline, &options->chosen);
+    } else {
+        furniture_drop(outline);
     }
     if (options->chosen.count || options->excluded.count) {
         drop_excluded(outline, &options->excluded);

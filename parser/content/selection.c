@@ -1,6 +1,7 @@
 #include "parser/content/selection.h"
 
 #include "parser/content/article.h"
+#include "parser/content/cart.h"
 #include "parser/content/label.h"
 
 enum {
@@ -113,7 +114,8 @@ static struct part *narrow_to_article(struct part *region, struct part *title)
     for (struct part *part = title; part != region; part = part->parent) {
         if (element_is(part->element, "article") &&
             part->all.letters > region->all.letters * 2 / 3) {
-            return part;
+            const struct part *price = cart_find_price(region);
+            return price && !outline_contains(part, price) ? region : part;
         }
     }
     return region;

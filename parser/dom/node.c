@@ -1,6 +1,11 @@
 #include "parser/dom/node.h"
 
 #include "common/core/base/mem.h"
+#include "parser/html/directive.h"
+
+enum {
+    MOST_SIBLINGS_COMPARED = 16
+};
 
 xmlNode *node_next(const xmlNode *node, const xmlNode *root)
 {
@@ -61,5 +66,35 @@ bool node_is_gutter(const xmlNode *node, struct str classes)
 
 bool node_is_struck(const xmlNode *node)
 {
-    return node_is(node, "del") || node_is(node, "s") || node_is(node, "strike");
+    if (node_is(node, "del") || node_is(node, "s") || node_is(node, "strike")) {
+        return true;
+    }
+    const char *style = node_attribute(node, "style");
+    const char *classes = node_attribute(node, "class");
+    return (style && strstr(style, "line-through")) ||
+           (classes && strstr(classes, "line-through") &&
+            directive_has_word(str_of(classes), "line-through"));
+}
+
+static struct str first_class(const xmlNode *node)
+{
+    struct str classes = str_of(node_attribute(node, "class"));
+    return str_starts(classes, "lang") ? STR("lang") : str_cut(&classes, ' ');
+}
+
+/* A highlighter's tokens differ in their classes, or have plain text between them. */
+bool node_is_next_listing(const xmlNode *node)
+{
+    if (!node_is(node, "code") || !node_is(node->prev, "code") || !node_is(node->parent, "pre")) {
+        return false;
+    }
+    const xmlNode *child = node->parent->children;
+    for (int i = 0; child && i < MOST_SIBLINGS_COMPARED; i++, child = child->next) {
+        if (node_is(child, "code")
+                ? !str_equal(first_class(child), first_class(node))
+                : node_is_text(child) && str_trim(str_of((const char *)child->content)).len) {
+            return false;
+        }
+    }
+    return true;
 }

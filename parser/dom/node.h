@@ -26,4 +26,9 @@ const char *node_attribute(const xmlNode *node, const char *name);
 /* Whether it holds only the numbers of lines of code. `classes` is its attribute `class`. */
 bool node_is_gutter(const xmlNode *node, struct str classes);
 
+/* By its name, or by a line through it that its style or a utility class asks for. */
 bool node_is_struck(const xmlNode *node);
+
+/* Whether it is a `code` that follows another in a `pre` which holds whole listings, such as one
+ * for each language, and not the tokens of one. */
+bool node_is_next_listing(const xmlNode *node);

@@ -94,6 +94,7 @@ static void add_within(struct writer *writer, const xmlNode *root)
             write_text(writer, (const char *)node->content);
         }
         cross_tag(writer, node);
+        writer->space_is_due |= node_is_next_listing(node);
         bool is_written = node != root && superscript_is(node) && add_superscript(writer, node);
         if (!is_written && enter(writer, node, node == root) && node->children &&
             (node == root || !(writer->drops_struck && node_is_struck(node)))) {

@@ -7,6 +7,7 @@
 
 #include "common/core/base/json_text.h"
 #include "common/core/base/mem.h"
+#include "parser/content/furniture.h"
 #include "parser/content/label.h"
 #include "parser/content/model/choice.h"
 #include "parser/content/model/context.h"
@@ -100,6 +101,7 @@ static void answer(struct buf *out, enum step step, struct outline *outline,
     struct buf text = {0};
     reveal_content(outline);
     label_all(outline);
+    furniture_drop(outline);
     int letters = outline->root->all.letters;
     struct selection selection = selection_make(outline);
     bool is_left_to_rules = !model_applies(outline, &selection, letters);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/core/base/mem.h"
+#include "parser/content/cart.h"
 #include "parser/content/label.h"
 #include "parser/content/write/grid.h"
 
@@ -84,6 +85,21 @@ static void keep_tables_whole(const struct blocks *blocks, bool *is_kept)
     }
 }
 
+/* A product keeps the price in its form, unless the rules too have dropped that. */
+static void keep_price(const struct blocks *blocks, bool *is_kept)
+{
+    const struct part *root = blocks->outline->root;
+    const struct part *price = cart_find_price(root);
+    for (const struct part *part = price; part && part < price->block->end;
+         part = outline_next(part)) {
+        if (part->letters) {
+            int32_t block = blocks->boxes[part - root].block;
+            is_kept[block] |= blocks->items[block].is_kept;
+            return;
+        }
+    }
+}
+
 /* What has no text, such as a picture, stays where most of the text around it does. */
 static void drop_empty_parts(const struct blocks *blocks)
 {
@@ -115,6 +131,7 @@ void choice_apply(const struct blocks *blocks, const struct selection *selection
     keep_manual_whole(blocks, selection, is_kept);
     keep_headings_and_code(blocks, is_kept);
     keep_tables_whole(blocks, is_kept);
+    keep_price(blocks, is_kept);
     for (struct part *part = root + 1; part < root->end; part = outline_next(part)) {
         bool is_inline_clutter = part->label == LABEL_BOILERPLATE &&
                                  !element_is_block(part->element) &&

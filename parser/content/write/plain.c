@@ -1,5 +1,7 @@
 #include "parser/content/write/plain.h"
 
+#include <sys/param.h>
+
 #include "parser/content/write/glyph.h"
 #include "parser/content/write/grid.h"
 
@@ -17,7 +19,18 @@ struct plain {
     size_t start;
     enum gap gap;
     bool is_in_cell; /* of a table of data, whose rows are one line each */
+    bool is_struck;
+    bool has_open_mark; /* of struck text */
 };
+
+/* Struck text stands between these, as in Markdown, so that an old price does not read as one. */
+#define STRUCK_MARK "~~"
+
+static void close_mark(struct plain *plain)
+{
+    buf_add_text(plain->out, plain->has_open_mark ? STRUCK_MARK : "");
+    plain->has_open_mark = false;
+}
 
 static void widen_gap(struct plain *plain, enum gap gap)
 {
@@ -28,6 +41,9 @@ static void widen_gap(struct plain *plain, enum gap gap)
 static void close_gap(struct plain *plain)
 {
     static const char *const GAPS[] = {"", " ", "\t", "\n", "\n\n"};
+    if (plain->gap > GAP_SPACE) {
+        close_mark(plain);
+    }
     if (plain->out->len > plain->start) {
         buf_add_text(plain->out, GAPS[plain->gap]);
     }
@@ -49,7 +65,7 @@ static enum gap gap_around(const struct part *part)
         break;
     }
     if (!element_is_block(part->element)) {
-        return !part->text.ptr && node_is_struck(part->node) ? GAP_SPACE : GAP_NONE;
+        return GAP_NONE;
     }
     /* A cell's only block is no reason to break the row. */
     const struct part *parent = part->parent;
@@ -64,6 +80,10 @@ static void write_words(struct plain *plain, struct str text)
             widen_gap(plain, GAP_SPACE);
         } else {
             close_gap(plain);
+            if (plain->is_struck && !plain->has_open_mark) {
+                buf_add_text(plain->out, STRUCK_MARK);
+                plain->has_open_mark = true;
+            }
             buf_add(plain->out, glyph_take_word(&text));
         }
     }
@@ -87,7 +107,12 @@ static void write_grid(struct plain *plain, struct grid *grid)
                 for (; written < column; written++) {
                     buf_add_char(plain->out, '\t');
                 }
-                write_part(&(struct plain){plain->out, plain->out->len, GAP_NONE, true}, cell);
+                struct plain inner = {.out = plain->out,
+                                      .start = plain->out->len,
+                                      .is_in_cell = true,
+                                      .is_struck = plain->is_struck};
+                write_part(&inner, cell);
+                close_mark(&inner);
             }
         }
         widen_gap(plain, GAP_LINE);
@@ -101,7 +126,10 @@ static void write_part(struct plain *plain, const struct part *part)
     if (part->dropped) {
         return;
     }
-    widen_gap(plain, gap_around(part));
+    bool strikes = !part->text.ptr && !plain->is_struck && node_is_struck(part->node);
+    enum gap gap = MAX(gap_around(part), strikes ? GAP_SPACE : GAP_NONE);
+    plain->is_struck |= strikes;
+    widen_gap(plain, gap);
     if (part->text.ptr) {
         write_words(plain, part->text);
     } else if (part->element->kind == ELEMENT_BREAK) {
@@ -116,12 +144,16 @@ static void write_part(struct plain *plain, const struct part *part)
             write_part(plain, child);
         }
     }
-    widen_gap(plain, gap_around(part));
+    if (strikes) {
+        close_mark(plain);
+        plain->is_struck = false;
+    }
+    widen_gap(plain, gap);
 }
 
 void plain_write(const struct part *root, struct buf *out)
 {
-    write_part(&(struct plain){out, out->len, GAP_NONE, false}, root);
+    write_part(&(struct plain){.out = out, .start = out->len}, root);
 }
 
 static void add_without_controls(struct buf *out, struct str text)
@@ -141,7 +173,8 @@ void plain_write_verbatim(const struct part *root, struct buf *out)
     for (const struct part *part = root + 1; part < root->end; part = outline_next(part)) {
         /* Highlighters often give each line a block of its own. */
         bool mid_line = out->len > start && out->ptr[out->len - 1] != '\n';
-        if (part->element->kind == ELEMENT_BREAK || (element_is_block(part->element) && mid_line)) {
+        if (part->element->kind == ELEMENT_BREAK ||
+            (mid_line && (element_is_block(part->element) || node_is_next_listing(part->node)))) {
             buf_add_char(out, '\n');
         }
         if (!part->dropped) {

@@ -119,7 +119,7 @@ TEST(a_thread_keeps_its_posts_and_their_authors)
 
 TEST(numbers_that_a_reader_sees_apart_stay_apart)
 {
-    assert_text("10<sup>6</sup> 1<sup>st</sup> <del>80</del><ins>70</ins>", "10^6 1st 80 70");
+    assert_text("10<sup>6</sup> 1<sup>st</sup> <del>80</del><ins>70</ins>", "10^6 1st ~~80~~ 70");
     assert_markdown("<p>10<sup>6</sup> <del>80</del><ins>70</ins><p>a<s>$8.</s>b",
                     "10^6 ~~80~~70\n\na ~~$8.~~ b\n");
 }
@@ -334,6 +334,73 @@ TEST(a_long_link_around_many_blocks_cannot_multiply_the_page)
     buf_clear(&html);
 }
 
+TEST(struck_text_is_marked_on_each_of_its_lines)
+{
+    assert_text("<p>Now <s>only <b>$8</b><br>each </s>$5<s> </s>", "Now ~~only $8~~\n~~each~~ $5");
+    assert_text(
+        "<span style='text-decoration: line-through'>$8</span>$5 <i class=line-through>$9</i> "
+        "<i class=hover:line-through>$6</i>",
+        "~~$8~~ $5 ~~$9~~ $6");
+    assert_text("<del><table><tr><th>a<th>b<tr><td>1<td>2</table></del>c",
+                "~~a~~\t~~b~~\n~~1~~\t~~2~~\n\nc");
+    assert_markdown("<p><span style=text-decoration:line-through>$8</span> $5", "~~$8~~ $5\n");
+}
+
+TEST(listings_in_one_pre_are_kept_apart_and_tokens_are_not)
+{
+    assert_text("<pre><code>a();</code><code>b();</code></pre>", "a();\nb();");
+    assert_markdown("<pre><code class='language-js mjs'>a();</code><code class='language-js "
+                    "cjs'>b();</code></pre>",
+                    "```js\na();\nb();\n```\n");
+    assert_text("<pre><code class=n>a</code><code class=p>(</code><code class=p>)</code></pre>",
+                "a()");
+}
+
+TEST(a_product_keeps_the_price_in_its_form)
+{
+#define DESCRIPTION "<h1>Lamp</h1><div><p>" PROSE "</div>"
+#define CART "<form class=cart><p><span>$</span>19.90</p><button>Buy</button></form>"
+    assert_text(ARTICLE DESCRIPTION CART, "Lamp\n\n" PROSE "\n\n$19.90");
+    assert_text("<article>" DESCRIPTION "</article>" CART, "Lamp\n\n" PROSE "\n\n$19.90");
+    assert_text(ARTICLE DESCRIPTION "<form class=donate><p>Give $5</form>", PROSE);
+}
+
+TEST(a_manuals_lines_of_neighbours_and_its_generators_credit_are_dropped)
+{
+#define NEIGHBOURS                                                                                 \
+    "<div><p>Next: <a rel=next href=n>Types</a>, Up: <a rel=up href=u>Use</a> [<a rel=index "      \
+    "href=i>Index</a>]</div>"
+#define BUTTONS                                                                                    \
+    "<table><tr><td>[<a href=p>&lt;</a>]<td>&nbsp;<td>[ Up ]<td>[<a href=t>Top</a>]</table>"
+    assert_markdown(NEIGHBOURS "<hr><h2>Arrays</h2><p>" SENTENCE "<hr>" NEIGHBOURS,
+                    "## Arrays\n\n" SENTENCE "\n\n***\n");
+    assert_text(BUTTONS "<p>" SENTENCE "</p>" BUTTONS
+                        "<p>This document was generated on <i>May 4</i>.",
+                SENTENCE);
+    assert_text("<p>" SENTENCE "<p>See <a rel=next href=n>Types</a>.", SENTENCE "\n\nSee Types.");
+}
+
+TEST(a_thread_keeps_its_posts_without_the_forums_furniture)
+{
+#define POST(name, subject, body)                                                                  \
+    "<div class=post><dl class=postprofile><dt>" name "<dd>Posts: 12<dd>Joined: 2020</dl>"         \
+    "<div class=postbody><div><h3><a href=#p>" subject "</a></h3><div class=content>" body         \
+    "</div>"                                                                                       \
+    "<div class=notice>Last edited once.</div><div class=signature>Carpe "                         \
+    "diem</div></div></div></div>"
+    assert_text("<div class=action-bar>2 posts</div>" POST("ada", "Wicks", SENTENCE)
+                    POST("bob", "Re: Wicks",
+                         "<div><p>Code: <a href=#>Select "
+                         "all</a></p><pre>trim();</pre></div>") "<div class=jumpbox>Jump "
+                                                                "to</div><h3>Who is "
+                                                                "online</h3><p>Users "
+                                                                "browsing this forum: "
+                                                                "none",
+                "ada\n\nWicks\n\n" SENTENCE "\n\nbob\n\ntrim();");
+    assert_text("<p>" SENTENCE "<div class=signature>int trim(void)</div>",
+                SENTENCE "\n\nint trim(void)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -371,6 +438,11 @@ int main(void)
         cmocka_unit_test(deep_nesting_is_indented_only_so_far),
         cmocka_unit_test(a_wide_line_prefix_cannot_multiply_the_page),
         cmocka_unit_test(a_long_link_around_many_blocks_cannot_multiply_the_page),
+        cmocka_unit_test(struck_text_is_marked_on_each_of_its_lines),
+        cmocka_unit_test(listings_in_one_pre_are_kept_apart_and_tokens_are_not),
+        cmocka_unit_test(a_product_keeps_the_price_in_its_form),
+        cmocka_unit_test(a_manuals_lines_of_neighbours_and_its_generators_credit_are_dropped),
+        cmocka_unit_test(a_thread_keeps_its_posts_without_the_forums_furniture),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
