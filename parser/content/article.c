@@ -4,20 +4,11 @@
 #include "parser/content/label.h"
 #include "parser/content/listing.h"
 
-enum {
-    LONGEST_DESCRIPTION_LETTERS = 2000
-};
-
-/* A shop that is built on a blog's software may call every page an article. */
-static bool is_product(const struct part *region, const struct part *main_block)
-{
-    return main_block->all.prose <= LONGEST_DESCRIPTION_LETTERS && cart_find_price(region);
-}
-
 bool article_is_present(const struct outline *outline, const struct part *region,
                         const struct part *main_block)
 {
-    if (!label_page_is_article(outline->doc) || is_product(region, main_block)) {
+    /* A shop that is built on a blog's software may call every page an article. */
+    if (!label_page_is_article(outline->doc) || cart_is_on_small_page(region)) {
         return false;
     }
     /* Comments with next to nothing before them are a thread. */

@@ -4,7 +4,8 @@
 
 enum {
     MOST_CARTS = 2, /* a page may repeat its form in a bar that stays in sight */
-    LONGEST_PRICE_LETTERS = 40
+    LONGEST_PRICE_LETTERS = 40,
+    SMALL_PAGE_LETTERS = 1500
 };
 
 static bool names_cart(struct str name)
@@ -48,4 +49,9 @@ const struct part *cart_find_price(const struct part *region)
         }
     }
     return carts <= MOST_CARTS ? price : NULL;
+}
+
+bool cart_is_on_small_page(const struct part *region)
+{
+    return region->all.letters <= SMALL_PAGE_LETTERS && cart_find_price(region);
 }

@@ -114,8 +114,7 @@ static struct part *narrow_to_article(struct part *region, struct part *title)
     for (struct part *part = title; part != region; part = part->parent) {
         if (element_is(part->element, "article") &&
             part->all.letters > region->all.letters * 2 / 3) {
-            const struct part *price = cart_find_price(region);
-            return price && !outline_contains(part, price) ? region : part;
+            return cart_is_on_small_page(region) && !cart_find_price(part) ? region : part;
         }
     }
     return region;
