@@ -221,7 +221,27 @@ static void write_rendering(struct buf *out, const json_t *tallies)
     }
 }
 
-static void write_pdfs(struct buf *out, const json_t *counts)
+static bool on_passed_over(void *count, const struct record *record, int64_t cursor)
+{
+    (void)cursor;
+    *(int64_t *)count +=
+        str_is(record_get(record, RECORD_ERROR), "pdf") &&
+        str_contains_nocase(record_get(record, RECORD_ERROR_DETAIL), "poppler-utils");
+    return true;
+}
+
+/* The tally still counts the PDFs that a retry or `reparse` has read since, so the store is asked.
+ */
+static int64_t count_passed_over(int64_t tally, struct store *store)
+{
+    int64_t count = 0;
+    bool is_counted = tally && store &&
+                      store_read(store, &(struct store_filter){.outcome = "failed", .lean = true},
+                                 on_passed_over, &count, &(struct error){""});
+    return is_counted ? count : tally;
+}
+
+static void write_pdfs(struct buf *out, const json_t *counts, struct store *store)
 {
     static const struct {
         const char *tally, *wording;
@@ -239,6 +259,8 @@ static void write_pdfs(struct buf *out, const json_t *counts)
     const char *label = "PDFs";
     for (size_t i = 0; i < COUNT_OF(REASONS); i++) {
         int64_t count = json_integer_value(json_object_get(counts, REASONS[i].tally));
+        count =
+            strcmp(REASONS[i].tally, "no_poppler") == 0 ? count_passed_over(count, store) : count;
         if (count) {
             summary_add_row(out, label, "%" PRId64 " %s", count, REASONS[i].wording);
             label = "";
@@ -254,7 +276,7 @@ void summary_write(struct buf *out, const json_t *tallies, struct store *store)
     write_lesser_pages(out, tallies);
     write_rendering(out, tallies);
     write_errors(out, json_object_get(tallies, "error"), store);
-    write_pdfs(out, json_object_get(tallies, "pdf"));
+    write_pdfs(out, json_object_get(tallies, "pdf"), store);
     int64_t cut = count_pages(tallies, "truncated");
     if (cut) {
         summary_add_row(out, "truncated",

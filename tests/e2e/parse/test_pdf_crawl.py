@@ -108,6 +108,13 @@ def test_without_poppler_the_summary_says_what_to_install_and_a_round_gets_the_t
     assert (rows()["/a"]["markdown"], rows()["/a"]["error"]) == (MARKDOWN, None)
 
 
+def test_a_retry_gets_the_text_too_and_the_summary_stops_asking_for_poppler(crawl, serve):
+    site = serve({"/": page("Home", "/a"), "/a": document(REPORT)})
+    crawl(site.url(), "--keep", "markdown", env=without_poppler())
+    trawl("retry", "--dir", "crawl")
+    assert "passed over" not in crawl().stderr and rows()["/a"]["markdown"] == MARKDOWN
+
+
 @pytest.mark.parametrize("trouble, words", [
     (without_poppler, "needs poppler"), (lambda: with_pdftohtml("exit 9"), "exit code 9")],
     ids=["missing", "failing"])
@@ -132,6 +139,27 @@ def test_a_pdf_changes_with_its_text_and_new_editions_are_no_wall(crawl, serve):
     recrawl()
     assert [rows()[path]["change"] for path in paths] == ["unchanged"] + ["changed"] * 5
     assert sorted(site.targets()) == ["/"] + paths
+
+
+def test_reparse_reads_kept_pdfs_and_wipes_nothing_without_poppler(crawl, serve):
+    site = serve({"/": page("Home", "/a"), "/a": document(REPORT)})
+    crawl(site.url(), "--keep", "body,markdown", env=without_poppler())
+    assert "Rows mended: 1" in trawl("reparse", "--dir", "crawl").stderr
+    trawl("reparse", "--dir", "crawl", env=without_poppler())
+    row = rows()["/a"]
+    assert (row["markdown"], row["title"], row["outcome"]) == (MARKDOWN, "Harbour", "fetched")
+
+
+def test_a_pdf_past_max_body_is_read_from_its_file_unless_it_is_too_large(crawl, serve):
+    def padded(size):
+        return REPORT.replace(b"startxref", b"%" + b" " * size + b"\nstartxref")
+
+    site = serve({"/": page("Home", "/long.pdf", "/huge.pdf"), "/long.pdf": document(padded(50000)),
+                  "/huge.pdf": document(padded(130 << 20))})
+    done = crawl(site.url(), "--keep", "markdown", "--max-body", "10KB")
+    found = by_target(done.records)
+    assert found["/long.pdf"]["markdown"] == MARKDOWN and found["/huge.pdf"]["file"]
+    assert "too large" in found["/huge.pdf"]["error_detail"] and "1 too large" in done.stderr
 
 
 def test_a_pdf_that_takes_longer_than_the_timeout_is_too_slow():
