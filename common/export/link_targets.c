@@ -1,5 +1,6 @@
 /* The map's keys are a URL's fingerprint and a letter: 't' for what its record shows, 'u' if it has
- * none, and 'a', with the anchor's name after it, for each of its anchors. So what one link needs lies together on disk. */
+ * none, and 'a', with the anchor's name after it, for each of its anchors. So what one link needs
+ * lies together on disk. */
 #include "common/export/link_targets.h"
 
 #include <stdio.h>
@@ -95,8 +96,8 @@ static bool has_anchor(struct link_targets *targets, const char *prefix, struct 
 static bool lacks_anchor(struct link_targets *targets, struct str fragment)
 {
     struct str name = link_verdict_anchor(fragment);
-    return name.len && target_has(targets, "has_anchors").ptr &&
-           !has_anchor(targets, "", name) && !has_anchor(targets, USER_CONTENT, name);
+    return name.len && target_has(targets, "has_anchors").ptr && !has_anchor(targets, "", name) &&
+           !has_anchor(targets, USER_CONTENT, name);
 }
 
 static struct link_end fault(enum link_health health, const char *reason, const char *detail)

@@ -129,6 +129,7 @@ struct str link_verdict_anchor(struct str fragment)
     const char *directive = fragment.len ? memmem(fragment.ptr, fragment.len, ":~:", 3) : NULL;
     fragment.len = directive ? (size_t)(directive - fragment.ptr) : fragment.len;
     bool is_for_a_script = str_starts(fragment, "/") || str_starts(fragment, "!") ||
-                           str_starts(fragment, "?") || str_find(fragment, '=') < fragment.len || names_lines(fragment);
+                           str_starts(fragment, "?") || str_find(fragment, '=') < fragment.len ||
+                           names_lines(fragment);
     return is_for_a_script || str_is_nocase(fragment, "top") ? STR("") : fragment;
 }

@@ -6,19 +6,19 @@
 #include "common/store/schema/frontier.h"
 #include "common/store/schema/items.h"
 
-#define COLUMNS_OF_2(text, integer, boolean, bytes)                                                       \
+#define COLUMNS_OF_2(text, integer, boolean, bytes)                                                \
     "ALTER TABLE pages RENAME COLUMN memo TO refresh_state;"                                       \
     "ALTER TABLE pages ADD COLUMN duplicate_of " text ";"                                          \
     "ALTER TABLE pages ADD COLUMN rendered " boolean ";"                                           \
     "ALTER TABLE pages ADD COLUMN file " text ";"                                                  \
     "ALTER TABLE pages ADD COLUMN sha256 " text ";"                                                \
     "ALTER TABLE pages ADD COLUMN body_digest " integer ";"                                        \
-    "ALTER TABLE pages ADD COLUMN text_digest " integer ";" \
-    "ALTER TABLE pages ADD COLUMN unindexed " text ";" \
+    "ALTER TABLE pages ADD COLUMN text_digest " integer ";"                                        \
+    "ALTER TABLE pages ADD COLUMN unindexed " text ";"                                             \
     "ALTER TABLE pages ADD COLUMN link_notes " bytes ";"
 #define PAGES_OF_1(table)                                                                          \
     "WITH pages AS NOT MATERIALIZED (SELECT *, memo AS refresh_state, NULL AS duplicate_of,"       \
-    " NULL AS rendered, NULL AS file, NULL AS sha256, NULL AS body_digest, NULL AS text_digest,"    \
+    " NULL AS rendered, NULL AS file, NULL AS sha256, NULL AS body_digest, NULL AS text_digest,"   \
     " NULL AS unindexed, NULL AS link_notes FROM " table ") "
 
 /* By the version that a store has, and then by dialect. */
