@@ -2,15 +2,18 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/local/child.h"
 #include "cli/local/crawl_server.h"
+#include "cli/local/more_parsers.h"
 #include "cli/local/progress.h"
 #include "common/core/base/mem.h"
 #include "common/io/log.h"
 #include "common/io/service.h"
+#include "common/queue/capture_ring.h"
 #include "fetcher/http/network.h"
 #include "renderer/renderer.h"
 #include "updater/updater.h"
@@ -28,6 +31,7 @@ struct supervisor {
     const struct supervisor_options *options;
     pid_t pids[STATUS_ROLES];
     int failures[STATUS_ROLES]; /* exits of its own accord, with no page done in between */
+    struct more_parsers more_parsers;
     struct crawl_server server;
     struct progress progress;
     int64_t cursor;        /* of the last record streamed */
@@ -105,21 +109,25 @@ static json_t *command_line(const struct supervisor_options *options, enum statu
     return words;
 }
 
-static int start(struct supervisor *supervisor, enum status_role role)
+static int start_as(const struct supervisor_options *options, enum status_role role, pid_t *pid)
 {
-    json_t *words = command_line(supervisor->options, role);
+    json_t *words = command_line(options, role);
     const char **argv = mem_new((json_array_size(words) + 1) * sizeof *argv);
     for (size_t i = 0; i < json_array_size(words); i++) {
         argv[i] = json_string_value(json_array_get(words, i));
     }
-    supervisor->pids[role] =
-        child_start(&(struct child_options){.argv = argv, .death_signal = SIGKILL});
-    if (!supervisor->pids[role]) {
+    *pid = child_start(&(struct child_options){.argv = argv, .death_signal = SIGKILL});
+    if (!*pid) {
         log_error("cannot run %s: %s; it belongs beside trawl", argv[0], strerror(errno));
     }
     free(argv);
     json_decref(words);
-    return supervisor->pids[role] ? EXIT_DONE : EXIT_FAILED;
+    return *pid ? EXIT_DONE : EXIT_FAILED;
+}
+
+static int start(struct supervisor *supervisor, enum status_role role)
+{
+    return start_as(supervisor->options, role, &supervisor->pids[role]);
 }
 
 static int tend(struct supervisor *supervisor, enum status_role role)
@@ -261,7 +269,8 @@ static int look(struct supervisor *supervisor, int64_t wait_ms)
     for (enum status_role role = 0; role < STATUS_ROLES && code == EXIT_DONE; role++) {
         code = tend(supervisor, role);
     }
-    return code;
+    pid_t *another = more_parsers_tend(&supervisor->more_parsers, supervisor->pids[ROLE_PARSER], options->status, options->control);
+    return code == EXIT_DONE && another ? start_as(options, ROLE_PARSER, another) : code;
 }
 
 /* What is in flight is fetched, parsed and stored, unless the store is stuck. A page that is being
@@ -331,14 +340,20 @@ int supervisor_run(const struct supervisor_options *options)
     signal(SIGINT, on_signal);
     signal(SIGTERM, on_signal);
     progress_init(&supervisor.progress, options->status);
+    /* The daemons use the file if they find it. One that a killed run has left may still have pages. */
+    char *ring = mem_printf("%s/" CAPTURE_RING_FILE, options->dir->path);
+    mknod(ring, S_IFREG | S_IRUSR | S_IWUSR, 0);
     int code = run(&supervisor);
     progress_erase(&supervisor.progress);
     for (enum status_role role = 0; role < STATUS_ROLES; role++) {
         child_signal(supervisor.pids[role], SIGTERM);
     }
+    more_parsers_stop(&supervisor.more_parsers);
     for (enum status_role role = 0; role < STATUS_ROLES; role++) {
         child_stop(&supervisor.pids[role], 0);
     }
+    unlink(ring);
+    free(ring);
     crawl_server_stop(&supervisor.server);
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);

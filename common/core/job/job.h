@@ -16,7 +16,7 @@ enum job_flag {
     JOB_SITEMAP = 4,      /* named as a sitemap */
     JOB_CROSS_ORIGIN = 8, /* redirected to another origin, so without credentials and `hosts` */
     JOB_BECAME_GET = 16,  /* redirected into a GET without a body */
-    JOB_RESENT = 32,      /* has had its one free retry for a kept-alive connection that died */
+    JOB_RESENT = 32,      /* has had its one free retry, for a dead connection or a lost capture */
     JOB_PROBE = 64,       /* asks for a robots.txt on the crawl's behalf */
     JOB_LOGIN = 128,      /* the `login` setting's, or a hop of that */
     JOB_LIST_ROUND = 256, /* follows no links only because its round is a list */

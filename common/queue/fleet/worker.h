@@ -7,6 +7,7 @@
 #include "common/core/settings/settings.h"
 #include "common/io/gauge.h"
 #include "common/io/service.h"
+#include "common/queue/capture_ring.h"
 #include "common/queue/cluster/relay.h"
 #include "common/queue/cluster/shard.h"
 #include "common/queue/keys.h"
@@ -35,6 +36,7 @@ struct worker_shared {
     const struct endpoint *endpoint;
     const char *role;
     size_t shards;
+    struct capture_ring ring;
 
     /* The daemon sets these, and heartbeats report them. */
     struct error stall; /* why it waits for the store, if it does; no job is blamed for its death */

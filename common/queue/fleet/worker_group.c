@@ -58,6 +58,7 @@ void worker_group_start(struct worker_group *group, struct service *service,
                                            .on_shards = on_shards,
                                            .on_failed = on_failed,
                                            .on_left = on_left};
+    capture_ring_open(&group->shared.ring, endpoint);
     gauge_read(&group->shared.gauge);
     add_worker(group);
 }
@@ -73,5 +74,8 @@ void worker_group_clear(struct worker_group *group)
 {
     for (size_t i = 0; i < group->count; i++) {
         free(group->workers[i]);
+    }
+    if (group->count) {
+        capture_ring_close(&group->shared.ring);
     }
 }

@@ -1,6 +1,7 @@
 #include "common/queue/lease/deliveries.h"
 
 #include "common/core/base/mem.h"
+#include "common/core/policy/render_mode.h"
 #include "common/queue/stage/stage_entry.h"
 
 enum {
@@ -14,6 +15,8 @@ struct delivery {
     char name[STAGE_ENTRY_NAME_SIZE]; /* of the job, and of its capture */
     struct buf entry, json, capture;
     int64_t weight; /* in the backlog */
+    bool may_be_lost; /* its capture */
+    struct capture_handle handle;
 };
 
 void deliveries_init(struct deliveries *deliveries, size_t *unsent_bytes)
@@ -22,12 +25,21 @@ void deliveries_init(struct deliveries *deliveries, size_t *unsent_bytes)
     STAILQ_INIT(&deliveries->all);
 }
 
+/* A job whose capture has been lost comes back as JOB_RESENT, so that happens to it only once. */
+static bool may_be_fetched_again(const struct stage_job *stage_job)
+{
+    const struct job *job = &stage_job->job;
+    return record_get_int(&stage_job->record, RECORD_STATUS) == 200 && job_is_get(job) && !job->spec.reply_to &&
+           !(job->flags & (JOB_RESENT | JOB_LOGIN | JOB_CHECK | JOB_RESOURCE | JOB_RENDER));
+}
+
 void deliveries_add(struct deliveries *deliveries, const char *id,
                     const struct lease_result *lease_result, struct stage_job *stage_job,
                     struct buf *capture)
 {
     struct delivery *delivery = mem_new(sizeof *delivery);
     delivery->lease_result = *lease_result;
+    delivery->may_be_lost = may_be_fetched_again(stage_job);
     delivery->capture = *capture;
     *capture = (struct buf){0};
     stage_entry_name(delivery->name, id, lease_result->lease_id);
@@ -79,17 +91,22 @@ int64_t deliveries_choose(struct deliveries *deliveries, int64_t room)
 }
 
 void deliveries_add_to_call(const struct deliveries *deliveries, struct str job_prefix,
-                            struct str capture_prefix, struct call *call)
+                            struct str capture_prefix, struct capture_ring *ring, const struct settings *settings, struct call *call)
 {
-    const struct delivery *delivery = STAILQ_FIRST(&deliveries->all);
+    struct delivery *delivery = STAILQ_FIRST(&deliveries->all);
+    /* A page that waits for a browser is outside the backlog, and would be overwritten. */
+    bool uses_ring = ring->is_writer && deliveries->chosen && !render_mode_is_used(settings);
     for (size_t i = 0; i < deliveries->chosen; i++, delivery = STAILQ_NEXT(delivery, link)) {
         ARGS_ADD(&call->args, deliver, .entry = buf_str(&delivery->entry),
                  .bytes = delivery->weight);
         lease_result_add(&call->args, &delivery->lease_result);
         mset_add(&call->mset, job_prefix, str_of(delivery->name), buf_str(&delivery->json));
-        if (delivery->capture.len) {
-            mset_add(&call->mset, capture_prefix, str_of(delivery->name),
-                     buf_str(&delivery->capture));
+        struct str value = buf_str(&delivery->capture);
+        if (uses_ring && delivery->may_be_lost && capture_ring_put(ring, value, settings->max_backlog, &delivery->handle)) {
+            value = (struct str){delivery->handle.bytes, sizeof delivery->handle.bytes};
+        }
+        if (value.len) {
+            mset_add(&call->mset, capture_prefix, str_of(delivery->name), value);
         }
     }
 }

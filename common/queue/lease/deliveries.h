@@ -5,6 +5,8 @@
 #include <sys/queue.h>
 
 #include "common/core/job/stage_job.h"
+#include "common/core/settings/settings.h"
+#include "common/queue/capture_ring.h"
 #include "common/queue/lease/lease_result.h"
 #include "common/queue/scripts.h"
 
@@ -32,6 +34,6 @@ int64_t deliveries_first_weight(const struct deliveries *deliveries);
 int64_t deliveries_choose(struct deliveries *deliveries, int64_t room);
 
 /* Adds the chosen deliveries to a call of fetcher_turn.lua: their steps, and in its MSET their jobs
- * and captures under these prefixes. */
+ * and captures under these prefixes. A capture that can be fetched again may go to `ring`. */
 void deliveries_add_to_call(const struct deliveries *deliveries, struct str job_prefix,
-                            struct str capture_prefix, struct call *call);
+                            struct str capture_prefix, struct capture_ring *ring, const struct settings *settings, struct call *call);

@@ -120,6 +120,9 @@ static void end_turn(struct leaser *leaser, const struct fetcher_turn_reply *tur
     set_promised(leaser, 0);
     deliveries_drop(&leaser->deliveries, leaser->deliveries.chosen - (size_t)turn->undelivered);
     leaser->backlog_room = turn->backlog_room;
+    if (turn->backlog_room >= leaser->worker->settings->max_backlog) {
+        capture_ring_begin_writing(&leaser->worker->shared->ring);
+    }
     for (size_t i = 0, next = 0; i < reply_count(turn->runs); i++) {
         take_run(leaser, run_reply_read(reply_at(turn->runs, i)), verdicts, &next);
     }
@@ -192,7 +195,7 @@ void leaser_offer_turn(struct leaser *leaser, int64_t room)
              .unsent_bytes = deliveries_choose(&leaser->deliveries, leaser->backlog_room));
     command_append(&call.args, &leaser->steps);
     deliveries_add_to_call(&leaser->deliveries, worker_key(worker, KEY_JOB),
-                           worker_key(worker, KEY_CAPTURE), &call);
+                           worker_key(worker, KEY_CAPTURE), &worker->shared->ring, worker->settings, &call);
     leaser->wants_turn = leaser->has_news = leaser->wants_room = false;
     leaser->in_turn = true;
     worker_call(worker, WORKER_MAIN, call);

@@ -73,6 +73,7 @@ void claim_drop_jobs(struct claim *claim)
     free(claim->jobs);
     freeReplyObject(claim->stored);
     freeReplyObject(claim->captures);
+    buf_clear(&claim->from_ring);
     *claim = (struct claim){.abandoned = claim->abandoned};
 }
 
@@ -96,6 +97,43 @@ struct command claim_ask_captures(const struct claim *claim, const struct stage_
         }
     }
     return command;
+}
+
+static void fetch_again(struct claim *claim, struct claimed_job *job, const struct settings *settings)
+{
+    struct job *again = &job->stage_job.job;
+    struct admission_place place;
+    again->attempts -= again->attempts > 0;
+    again->flags |= JOB_RESENT;
+    admission_place_init(&place, settings, again);
+    ARGS_ADD(&claim->abandoned, refetch, .lease_id = job->entry.lease_id, .site = place.site,
+             .entry = place.entry, .priority = job_priority(again));
+    admission_place_clear(&place);
+    stage_job_clear(&job->stage_job);
+}
+
+void claim_follow_handles(struct claim *claim, const struct capture_ring *ring, const struct settings *settings)
+{
+    size_t bytes = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < claim->count; i++) {
+        bytes += capture_ring_length(claim->jobs[i].capture) + 1;
+    }
+    char *next = buf_reserve(&claim->from_ring, bytes);
+    for (struct claimed_job *job = claim->jobs; job < claim->jobs + claim->count; job++) {
+        size_t len = capture_ring_length(job->capture);
+        if (len && !capture_ring_get(ring, job->capture, next)) {
+            fetch_again(claim, job, settings);
+            continue;
+        }
+        if (len) {
+            job->capture = (struct str){next, len};
+            next[len] = '\0'; /* as after a reply's string */
+            next += len + 1;
+        }
+        claim->jobs[kept++] = *job;
+    }
+    claim->count = kept;
 }
 
 void claim_take_captures(struct claim *claim, const struct stage_hooks *hooks, redisReply *reply)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/queue/calls.h"
+#include "common/queue/capture_ring.h"
 #include "common/queue/stage/stage_batch.h"
 
 /* Zeroed is empty. */
@@ -11,6 +12,7 @@ struct claim {
     bool is_again, is_fatal;  /* it was delivered again; it has killed too many workers */
     struct command abandoned; /* steps for the jobs that cannot be read */
     redisReply *stored, *captures;
+    struct buf from_ring; /* the captures of which those have only handles */
 };
 
 /* Fills an empty claim with the entries of a reply. */
@@ -29,3 +31,6 @@ void claim_take_jobs(struct claim *claim, const struct stage_hooks *hooks, redis
 struct command claim_ask_captures(const struct claim *claim, const struct stage_hooks *hooks,
                                   struct str prefix);
 void claim_take_captures(struct claim *claim, const struct stage_hooks *hooks, redisReply *reply);
+
+/* Replaces each handle by its capture. A job whose capture is gone is left out, and fetched again. */
+void claim_follow_handles(struct claim *claim, const struct capture_ring *ring, const struct settings *settings);

@@ -309,12 +309,22 @@ static void pass_thread_on(struct stage *stage)
     }
 }
 
+static void go_on_with_captures(struct claimer *claimer)
+{
+    claim_follow_handles(&claimer->claim, &claimer->worker->shared->ring, claimer->worker->settings);
+    if (claimer->claim.count) {
+        get_ready(claimer);
+    } else {
+        take_turn(claimer, STR_NONE);
+    }
+}
+
 static void on_captures(void *context, redisReply **reply)
 {
     struct claimer *claimer = context;
     claim_take_captures(&claimer->claim, &claimer->stage->hooks, *reply);
     *reply = NULL;
-    get_ready(claimer);
+    go_on_with_captures(claimer);
 }
 
 static void on_jobs(void *context, redisReply **reply)
@@ -326,10 +336,8 @@ static void on_jobs(void *context, redisReply **reply)
                                                       worker_key(claimer->worker, KEY_CAPTURE))};
     if (getting.args.count) {
         call(claimer, WORKER_MAIN, getting, on_captures);
-    } else if (claimer->claim.count) {
-        get_ready(claimer);
     } else {
-        take_turn(claimer, STR_NONE);
+        go_on_with_captures(claimer);
     }
 }
 

@@ -13,6 +13,7 @@ local hashes = require("hashes")
 local keys = require("keys")
 local crawl = require("crawl")
 local capacity = require("capacity")
+local frontier = require("frontier")
 local stages = require("stages")
 local user_lists = require("user_lists")
 
@@ -117,6 +118,15 @@ end
 function stage.discard_entry(entry)
   stage.discard(string.match(entry, '"job":"([^"]+)"'))
   stage.discard_captures({ string.match(entry, '"capture":"([^"]+)"') })
+end
+
+-- Puts the job of a step `refetch` back in the frontier. `entry` is what withdrawing it gave.
+function stage.refetch(name, entry, step)
+  if entry then
+    stage.discard_entry(entry)
+    crawl.move(stages[name].count, "waiting")
+    frontier.push(step.site, step.entry, step.priority, true)
+  end
 end
 
 -- Ends a job that no worker can handle.

@@ -8,7 +8,6 @@ local calls = require("calls")
 local args = require("args")
 local crawl = require("crawl")
 local worker = require("worker")
-local frontier = require("frontier")
 local jar = require("jar")
 local stage = require("stage")
 local rendering = require("rendering")
@@ -31,19 +30,16 @@ function steps.rendered(step, turn)
   end
 end
 
-function steps.refetch(step, turn)
-  if finish(turn, step.lease_id) then
-    crawl.move("parsing", "waiting")
-    frontier.push(step.site, step.entry, step.priority, true)
-  end
-end
-
 function steps.cookie(step)
   jar.put(step)
 end
 
 function steps.abandon(step)
   stage.abandon("render", step.lease_id, step.cause, step.detail)
+end
+
+function steps.refetch(step, turn)
+  stage.refetch("render", turn.me and rendering.withdraw(turn.me, step.lease_id), step)
 end
 
 local function run(turn)

@@ -77,6 +77,10 @@ function steps.abandon(step, turn)
   stage.abandon(turn.stage, step.lease_id, step.cause, step.detail)
 end
 
+function steps.refetch(step, turn)
+  stage.refetch(turn.stage, stage.withdraw(turn.me, step.lease_id), step)
+end
+
 function steps.exchanged(step, turn)
   exchange.finish(turn.worker, turn.me, step)
 end

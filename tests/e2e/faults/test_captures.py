@@ -1,0 +1,48 @@
+"""A folder's daemons pass pages through a file. A page that is gone from it is fetched again."""
+
+import os
+import signal
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import redis
+
+from fleet import BIN, descendants, eventually, json_lines, trawl
+from sites import Gate, answer, page
+
+COUNT = 20
+
+
+def child_named(run, name):
+    return next(pid for pid in descendants(run.pid)
+                if Path(f"/proc/{pid}/comm").read_text().strip() == name)
+
+
+@pytest.mark.parametrize("stage, count", [("parser", "parsing"), ("updater", "updating")])
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_pages_outlast_a_kill_in_the_file_or_are_fetched_again(fleet, serve, stage, count, is_lost):
+    bodies = {f"/{n}": f"<title>{n}</title>" + f"<p>page {n}" * 2000 for n in range(COUNT)}
+    gates = {target: Gate(answer(body)) for target, body in bodies.items()}
+    site = serve({"/": page("Home", *bodies), **gates})
+    command = ["crawl", site.url(), "--dir", "crawl", "--delay", "0", "--keep", "body"]
+    run = fleet.spawn([BIN / "trawl", *command])
+    eventually(lambda: len(site.got()) > 1)
+    own = redis.Redis(unix_socket_path="crawl/redis.sock")
+    eventually(lambda: own.hget("trawl:counts", "done") == b"1")
+    os.kill(child_named(run, f"trawl-{stage}"), signal.SIGSTOP)
+    for gate in gates.values():
+        gate.open()
+    eventually(lambda: own.hget("trawl:counts", count) == str(COUNT).encode())
+    sizes = [own.strlen(key) for key in own.keys("trawl:_capture:*")]
+    assert len(sizes) == COUNT and max(sizes) < 100
+    assert Path("crawl/captures").stat().st_mode & 0o077 == 0
+    run.kill()
+    if is_lost:
+        Path("crawl/captures").write_bytes(b"x" * 1_000_000)
+    trawl(*command)
+    records = json_lines(trawl("export", "--dir", "crawl").stdout)[1:]
+    assert sorted((r["body"], r["attempts"]) for r in records) == sorted(
+        (body, 1) for body in bodies.values())
+    assert Counter(site.targets()) == {"/": 1, **dict.fromkeys(bodies, 1 + is_lost)}
+    assert not Path("crawl/captures").exists()
