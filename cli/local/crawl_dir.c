@@ -148,9 +148,10 @@ static void remove_aof(const struct crawl_dir *dir)
 void crawl_dir_empty(const struct crawl_dir *dir)
 {
     remove_aof(dir);
-    static const char *const FILES[] = {
-        "dump.rdb",    "redis.log",    "seed-hosts",   "seed-lists",   "last-round",
-        "warc-folder", "files-folder", "mirror-folder", "pages.db-wal", "pages.db-shm", "pages.db"};
+    static const char *const FILES[] = {"dump.rdb",     "redis.log",     "seed-hosts",
+                                        "seed-lists",   "last-round",    "warc-folder",
+                                        "files-folder", "mirror-folder", "pages.db-wal",
+                                        "pages.db-shm", "pages.db"};
     for (size_t i = 0; i < COUNT_OF(FILES); i++) {
         char *path = mem_printf("%s/%s", dir->path, FILES[i]);
         unlink(path);

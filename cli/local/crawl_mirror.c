@@ -42,8 +42,7 @@ bool crawl_mirror_write(const struct crawl *crawl, int code, struct error *err)
         report(request.path, &result);
     } else {
         struct error cause = *err;
-        error_set(err, "%.400s; nothing is lost, and trawl crawl --dir %.60s writes it", cause.text,
-                  crawl->options.dir.path);
+        error_set(err, "%.400s; nothing is lost, and the same command writes it", cause.text);
     }
     free(result.front_page);
     return ok;

@@ -21,7 +21,8 @@
 #define LINK_CHECK_MARK "link-check"
 
 const struct flag CRAWL_OPTIONS_FLAGS[] = {
-    {"output", 'o', "FILE", "FILE.jsonl, .csv, .xlsx or .xml; DIR/ for Markdown; - to stream", false},
+    {"output", 'o', "FILE", "FILE.jsonl, .csv, .xlsx or .xml; DIR/ for Markdown; - to stream",
+     false},
     {"columns", 0, "NAME,...", "the keys and fields that the output has", false},
     {"mirror", 0, "DIR", "write a copy of the site there, to browse offline", false},
     {"dir", 0, "DIR", "where the crawl is kept (<first seed's host>.trawl)", true},
@@ -256,7 +257,8 @@ static void mark_link_check(const struct crawl_options *options)
 bool crawl_options_claim(struct crawl_options *options, const struct flags *flags,
                          struct error *err)
 {
-    if (!check_output_folder(options, err) || !check_mirror_folder(flags, err) || !crawl_dir_claim(&options->dir, err)) {
+    if (!check_output_folder(options, err) || !check_mirror_folder(flags, err) ||
+        !crawl_dir_claim(&options->dir, err)) {
         return false;
     }
     if (options->fresh) {

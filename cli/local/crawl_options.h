@@ -14,9 +14,9 @@ struct crawl_options {
     struct crawl_dir dir;
     const char *store;
     /* Set when the folder is claimed. */
-    char *warc;  /* the archive's folder, or NULL */
+    char *warc;   /* the archive's folder, or NULL */
     char *mirror; /* the offline copy's, or NULL */
-    char *files; /* the folder of the saved files */
+    char *files;  /* the folder of the saved files */
 
     struct export_request output; /* its path is NULL without -o */
     bool streams;                 /* -o - */

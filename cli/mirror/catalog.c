@@ -1,5 +1,7 @@
 #include "cli/mirror/catalog.h"
 
+#include <unistd.h>
+
 #include "common/core/base/mem.h"
 #include "common/core/http/media.h"
 #include "common/core/refresh/refresh_state.h"
@@ -63,14 +65,16 @@ static bool has_failed_after_fetch(const struct record *row)
     return str_is(error, "pdf") || str_is(error, "missing_field");
 }
 
-/* What a leaf needs has not been fetched, so the web shows it better. Of a cut body only a page's is
- * of any use. */
-static bool has_content(const struct catalog_entry *entry, const struct record *row, const struct refresh_state *state)
+/* What a leaf needs has not been fetched, so the web shows it better. Of a cut body only a page's
+ * is of any use. */
+static bool has_content(const struct catalog_entry *entry, const struct record *row,
+                        const struct refresh_state *state)
 {
     bool is_cut = str_is(record_get(row, RECORD_TRUNCATED), "true") && !state->is_whole;
     bool is_usable = catalog_is_page(entry) ? !(state->flags & JOB_LEAF) : !is_cut;
     bool is_kept = row->kept & RECORD_BIT(RECORD_BODY) || record_get(row, RECORD_FILE).ptr;
-    bool is_good = (state->content_digest || has_failed_after_fetch(row)) && !(state->flags & JOB_LOGIN);
+    bool is_good =
+        (state->content_digest || has_failed_after_fetch(row)) && !(state->flags & JOB_LOGIN);
     return is_usable && is_kept && is_good;
 }
 
@@ -95,8 +99,19 @@ static void judge(struct catalog_entry *entry, const struct record *row, struct 
 
 struct reading {
     struct catalog *catalog;
+    const char *files;
     struct url url;
 };
+
+/* The operator may have moved a saved file away. */
+static bool has_lost_file(const struct record *row, const char *files)
+{
+    struct str name = record_get(row, RECORD_FILE);
+    char *path = name.ptr ? mem_printf("%s/%s", files, name.ptr) : NULL;
+    bool is_lost = path && access(path, F_OK) != 0;
+    free(path);
+    return is_lost;
+}
 
 static bool on_row(void *context, const struct record *row, int64_t cursor)
 {
@@ -114,15 +129,19 @@ static bool on_row(void *context, const struct record *row, int64_t cursor)
     entry->is_seed = !has_parent && !record_get(row, RECORD_LOCATION).ptr;
     entry->is_own_row = row->row != 0;
     judge(entry, row, &reading->url);
+    if (entry->state == CATALOG_GOOD && has_lost_file(row, reading->files)) {
+        entry->state = CATALOG_UNSURE;
+    }
     if (!has_parent && (!catalog->id || entry->fingerprint < catalog->id)) {
         catalog->id = entry->fingerprint;
     }
     return true;
 }
 
-bool catalog_add_rows(struct catalog *catalog, struct store *store, struct error *err)
+bool catalog_add_rows(struct catalog *catalog, struct store *store, const char *files,
+                      struct error *err)
 {
-    struct reading reading = {.catalog = catalog};
+    struct reading reading = {.catalog = catalog, .files = files};
     bool ok = store_read(store, &(struct store_filter){.lean = true}, on_row, &reading, err);
     url_clear(&reading.url);
     return ok;
@@ -166,7 +185,8 @@ static void join_folder_pages(struct catalog *catalog)
     for (size_t i = 0; i < catalog->count; i++) {
         struct catalog_entry *folder = &catalog->entries[i];
         if (folder->state != CATALOG_GOOD || !str_ends(str_of(folder->url), "/") ||
-            !url_parse(&url, str_of(folder->url), NULL) || !url_parse(&url, STR("index.html"), &url)) {
+            !url_parse(&url, str_of(folder->url), NULL) ||
+            !url_parse(&url, STR("index.html"), &url)) {
             continue;
         }
         const struct catalog_entry *index = catalog_find(catalog, url_fingerprint(&url));

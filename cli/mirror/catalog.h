@@ -38,7 +38,9 @@ struct catalog {
 
 void catalog_clear(struct catalog *catalog);
 
-bool catalog_add_rows(struct catalog *catalog, struct store *store, struct error *err);
+/* `files` is the folder of the saved files. */
+bool catalog_add_rows(struct catalog *catalog, struct store *store, const char *files,
+                      struct error *err);
 void catalog_add_file(struct catalog *catalog, const struct url *url, struct str name,
                       uint64_t owner);
 

@@ -1,5 +1,5 @@
-/* The list of a mirror's own files, which is kept in its folder. By it a URL keeps its name from one
- * run to the next, and no other file there is ever replaced or removed.
+/* The list of a mirror's own files, which is kept in its folder. By it a URL keeps its name from
+ * one run to the next, and no other file there is ever replaced or removed.
  *
  * A stored format. Each line has three fields with tabs between them: the owner in hexadecimal, the
  * file's name, and its URL. The front page has "-" for a URL. */

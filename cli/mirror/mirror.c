@@ -53,7 +53,7 @@ static bool read_catalog(struct mirror *mirror, struct store *store)
     if (!manifest_read(&mirror->disk, &mirror->catalog, &mirror->result->front_page)) {
         return error_set(mirror->err, "read " MANIFEST_NAME ": %s", strerror(errno));
     }
-    bool ok = catalog_add_rows(&mirror->catalog, store, mirror->err);
+    bool ok = catalog_add_rows(&mirror->catalog, store, mirror->request->files, mirror->err);
     catalog_settle(&mirror->catalog);
     return ok;
 }

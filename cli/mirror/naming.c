@@ -11,7 +11,7 @@ enum {
 
 struct naming {
     struct disk *disk;
-    json_t *taken; /* each name in lower case: true for a file, false for a folder */
+    json_t *taken;   /* each name in lower case: true for a file, false for a folder */
     json_t *folders; /* those that try_folder() has taken, in their own letter case */
     struct buf key;
 };
@@ -49,7 +49,8 @@ static bool try_folder(struct naming *naming, const struct buf *name)
     }
     const char *key = key_of(naming, buf_str(name));
     enum disk_thing thing = disk_look(naming->disk, buf_text(name));
-    if (json_is_true(json_object_get(naming->taken, key)) || thing == DISK_FILE || thing == DISK_OTHER) {
+    if (json_is_true(json_object_get(naming->taken, key)) || thing == DISK_FILE ||
+        thing == DISK_OTHER) {
         return false;
     }
     json_object_set_new_nocheck(naming->taken, key, json_false());

@@ -58,7 +58,10 @@ void page_copy_add_escaped(struct buf *out, struct str text)
         char c = text.ptr[i];
         if (c == '&' || c == '"' || c == '\'' || c == '<') {
             buf_add(out, str_skip(str_head(text, i), start));
-            buf_add_text(out, c == '&' ? "&amp;" : c == '"' ? "&quot;" : c == '<' ? "&lt;" : "&#39;");
+            buf_add_text(out, c == '&'   ? "&amp;"
+                              : c == '"' ? "&quot;"
+                              : c == '<' ? "&lt;"
+                                         : "&#39;");
             start = i + 1;
         }
     }
@@ -109,7 +112,8 @@ static enum relink_result on_anchor(struct copying *copying, struct str url)
 
 static enum relink_result on_background(struct copying *copying, struct str url)
 {
-    return presentation_has_background(copying->tag.name) ? on_source(copying, url) : RELINK_UNCHANGED;
+    return presentation_has_background(copying->tag.name) ? on_source(copying, url)
+                                                          : RELINK_UNCHANGED;
 }
 
 static enum relink_result on_remote(struct copying *copying, struct str url)
@@ -356,8 +360,9 @@ static bool copy_tag(struct copying *copying)
     if (!html_tag_next(&copying->rest, foreign_language(foreign) != FOREIGN_HTML, tag)) {
         return true;
     }
-    bool is_tracked = foreign->depth || (!tag->is_end && (is_element(copying, STR("svg")) ||
-                                                          is_element(copying, STR("math"))));
+    bool is_tracked =
+        foreign->depth ||
+        (!tag->is_end && (is_element(copying, STR("svg")) || is_element(copying, STR("math"))));
     enum foreign_language language = is_tracked ? foreign_track(foreign, tag) : FOREIGN_HTML;
     if (tag->is_end) {
         return true;

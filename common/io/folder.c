@@ -36,9 +36,10 @@ int folder_open_parent(int root, const char **path, enum folder_walk walk)
     int folder = fcntl(root, F_DUPFD_CLOEXEC, 0);
     for (const char *slash; folder >= 0 && (slash = strchr(*path, '/')); *path = slash + 1) {
         char *name = str_dup((struct str){*path, (size_t)(slash - *path)});
-        int inner = walk != FOLDER_MAKE || mkdirat(folder, name, ACCESSPERMS) == 0 || errno == EEXIST
-                        ? openat(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
-                        : -1;
+        int inner =
+            walk != FOLDER_MAKE || mkdirat(folder, name, ACCESSPERMS) == 0 || errno == EEXIST
+                ? openat(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+                : -1;
         free(name);
         close(folder);
         folder = inner;

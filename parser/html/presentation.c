@@ -72,7 +72,8 @@ bool presentation_may_load(struct str html)
 
 bool presentation_has_background(struct str element)
 {
-    static const char *const NAMES[] = {"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th"};
+    static const char *const NAMES[] = {"body",  "table", "thead", "tbody",
+                                        "tfoot", "tr",    "td",    "th"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         if (str_is_nocase(element, NAMES[i])) {
             return true;

@@ -127,7 +127,8 @@ static void on_anchor(struct reading *reading)
 
 static void on_frame(struct reading *reading)
 {
-    add_source(reading->scanner, (struct scanner_link){.href = attribute(reading, STR("src")), .is_framed = true});
+    add_source(reading->scanner,
+               (struct scanner_link){.href = attribute(reading, STR("src")), .is_framed = true});
 }
 
 static void on_raw_text(struct reading *reading)
@@ -294,7 +295,9 @@ static void on_link(struct reading *reading)
                                              html_tag_get(tag, STR("type")))) {
         struct str href = str_trim(attribute(reading, STR("href")));
         if (href.len) {
-            add_link(reading->scanner, (struct scanner_link){.href = href, .nofollow = relations & RELATION_NOFOLLOW});
+            add_link(
+                reading->scanner,
+                (struct scanner_link){.href = href, .nofollow = relations & RELATION_NOFOLLOW});
         }
     }
 }
@@ -314,7 +317,7 @@ static const struct element {
     {NAME("frame"), on_frame, false},       {NAME("iframe"), on_iframe, false},
     {NAME("base"), on_base, false},         {NAME("meta"), on_meta, false},
     {NAME("title"), on_title, false},       {NAME("script"), on_script, false},
-    {NAME("style"), on_style, false},    {NAME("textarea"), on_raw_text, false},
+    {NAME("style"), on_style, false},       {NAME("textarea"), on_raw_text, false},
     {NAME("xmp"), on_raw_text, false},      {NAME("noembed"), on_raw_text, false},
     {NAME("noframes"), on_raw_text, false}, {NAME("plaintext"), on_plaintext, false},
     {NAME("svg"), on_foreign_root, false},  {NAME("math"), on_foreign_root, false},

@@ -72,8 +72,8 @@ void links_add(struct links *links, struct str href, unsigned traits)
 {
     struct link *known = add(links, href, traits);
     if (known) {
-        unsigned either =
-            (known->traits | traits) & (LINK_IS_SITEMAP | LINK_IS_VOUCHED | LINK_IS_NEXT | LINK_IS_NEEDED);
+        unsigned either = (known->traits | traits) &
+                          (LINK_IS_SITEMAP | LINK_IS_VOUCHED | LINK_IS_NEXT | LINK_IS_NEEDED);
         known->traits = (known->traits & traits) | either;
     }
 }

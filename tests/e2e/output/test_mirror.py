@@ -3,6 +3,7 @@
 import html
 import os
 import re
+import shutil
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -149,3 +150,21 @@ def test_a_folder_that_cannot_be_written_is_refused_before_the_crawl(crawl, serv
     Path("m").write_text("")
     assert "cannot write into the folder m" in crawl(site.url(), "--mirror", "m", code=1).stderr
     assert site.requests == []
+
+
+def test_saved_files_are_linked_into_the_copy(crawl, serve):
+    film = PNG * 30000
+    site = serve({"/": answer('<img src="big"><a href="a.zip"><a href="saved">'),
+                  "/big": tagged(film, type="image/png"), "/saved": page("", "/"),
+                  "/a.zip": answer(b"PK\3\4one", type="application/zip")})
+    crawl(site.url(), "--mirror", "m", "--max-body", "100KB", "--download", "zip$|saved$")
+    top = home(site)
+    assert (top / "big.png").read_bytes() == film and (top / "big.png").stat().st_nlink == 2
+    assert hrefs(top / "index.html") == ["a.zip", "saved.html"]
+    assert hrefs(top / "saved.html") == ["index.html"]
+    site.pages["/a.zip"] = answer(b"PK\3\4second", type="application/zip")
+    trawl("recrawl", "--dir", "crawl")
+    assert (top / "a.zip").read_bytes() == b"PK\3\4second"
+    shutil.rmtree("crawl/files")
+    crawl()
+    assert (top / "big.png").read_bytes() == film

@@ -111,7 +111,7 @@ def test_a_rendered_page_is_copied_as_its_scripts_left_it(crawl, serve, browser)
     site = serve({
         "/": answer("<!DOCTYPE html><link rel=icon href=i><link rel=stylesheet href=s.css><body>"
                     "<script src=app.js></script>"),
-        "/app.js": answer("document.body.insertAdjacentHTML('beforeend', '<h1>Made</h1><img src=i>')",
+        "/app.js": answer("document.body.innerHTML += '<h1>Made</h1><img src=i>'",
                           type="text/javascript"),
         "/s.css": answer("h1 {color: red}", type="text/css"), "/i": svg(10)})
     crawl(site.url(), "--mirror", "m", "--render", "always")

@@ -16,7 +16,9 @@ static inline bool scans_agree(const struct scanner *a, const struct scanner *b)
                 a->refresh.delay_s == b->refresh.delay_s;
     for (size_t i = 0; same && i < a->count; i++) {
         same = str_equal(a->links[i].href, b->links[i].href) &&
-               a->links[i].kind == b->links[i].kind && a->links[i].nofollow == b->links[i].nofollow && a->links[i].is_framed == b->links[i].is_framed;
+               a->links[i].kind == b->links[i].kind &&
+               a->links[i].nofollow == b->links[i].nofollow &&
+               a->links[i].is_framed == b->links[i].is_framed;
     }
     return same;
 }
