@@ -52,6 +52,14 @@ static bool wants_links(const struct job *job, const struct settings *settings)
     return job->flags & JOB_FOLLOW || settings->follow;
 }
 
+/* Pages from a list have their needs fetched too. But a job that declines links is one request, and
+ * so is each URL that a link checker is given with `follow off`. */
+static bool wants_needs(const struct job *job, const struct settings *settings)
+{
+    return wants_links(job, settings) ||
+           !(job->flags & JOB_ONLY_PAGES || job->spec.follow == false || settings->check_links);
+}
+
 /* The links of a seed that forwards may lie in its old scope or in its new one. */
 static bool is_in_hop_scope(const struct follower *follower, const struct link *link,
                             const struct settings *settings)
@@ -331,10 +339,11 @@ static bool is_only_framed(const struct follower *follower, const struct job *jo
 static void keep_allowed(const struct follower *follower, const struct job *job, struct page *page)
 {
     if (job->flags & JOB_LEAF) {
-        bool is_page = page->body.kind == MEDIA_HTML || !wants_links(job, page->settings);
+        bool is_page = page->body.kind == MEDIA_HTML || !wants_needs(job, page->settings);
         keep_only(&page->links, is_page ? 0 : LINK_IS_EMBEDDED);
     } else if (!wants_links(job, page->settings)) {
-        keep_only(&page->links, LINK_IS_NEXT);
+        unsigned needs = job->parent ? LINK_IS_EMBEDDED : LINK_IS_NEEDED;
+        keep_only(&page->links, LINK_IS_NEXT | (wants_needs(job, page->settings) ? needs : 0));
     } else if (is_only_framed(follower, job, page->settings)) {
         keep_only(&page->links, LINK_IS_EMBEDDED);
     } else if (is_too_deep(job, page->settings)) {

@@ -35,6 +35,13 @@ def test_assets_and_their_own_needs_are_fetched_past_every_bound(crawl, serve, f
     assert sorted(far.targets()) == ["/moved.css", "/v2/f.woff", "/v2/font.css"]
 
 
+def test_with_follow_off_a_page_still_gets_what_it_needs(crawl, serve):
+    site = serve({"/": answer("<link rel=stylesheet href=s><a href=never><iframe src=f></iframe>"),
+                  "/s": css("a{b:url(i)}"), "/f": answer("<a href=never><img src=j>")})
+    crawl(site.url(), "--assets", "on", "--follow", "off")
+    assert sorted(site.targets()) == ["/", "/f", "/i", "/j", "/s"]
+
+
 def test_the_address_guard_holds_for_assets(crawl, serve, far):
     site = serve({"/": answer(f'<img src={far.url("/a.png")}>')})
     done = crawl(site.url(), "--assets", "on")
