@@ -3,8 +3,8 @@
  *   pages.db        the store
  *   dump.rdb        Redis's snapshot; redis.sock and redis.log are its too
  *   appendonlydir/  Redis's append-only file, while a crawl that sends POSTs runs or lies killed
- *   captures        pages between the daemons, while a crawl runs or lies killed; see capture_ring.h
- *   seed-hosts      the hosts that the operator gave, which may have private addresses
+ *   captures        pages between the daemons, while a crawl runs or lies killed; see
+ * capture_ring.h seed-hosts      the hosts that the operator gave, which may have private addresses
  *   seed-lists      digests of the lists of seeds that have been queued, in case Redis is lost
  *   last-round      what the last trawl recrawl has left undone; see round_note.h
  *   warc-folder     the path that --warc has last named

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from fleet import follow_advice, trawl
+from fleet import trawl
 from sites import Gate, answer, page, redirect
 
 PNG = b"\x89PNG\r\n\x1a\n\0\xff"
@@ -123,7 +123,7 @@ def test_a_stopped_crawl_has_a_copy_and_going_on_completes_it(crawl, serve):
     done = crawl("--max-pages", "none", "--max-time", "200ms", "--timeout", "1s", code=4)
     assert "Mirrored 1 page " in done.stderr
     gate.open()
-    follow_advice(done)
+    crawl("--timeout", "60s")
     assert hrefs(home(site) / "index.html") == ["late.html"] and len(site.got("/")) == 1
 
 
