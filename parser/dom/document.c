@@ -1,16 +1,53 @@
 #include "parser/dom/document.h"
 
 #include <libxml/HTMLtree.h>
+#include <libxml/parserInternals.h>
+#include <obstack.h>
 
 #include "common/core/base/mem.h"
 #include "parser/dom/dom_limits.h"
 #include "parser/dom/node.h"
 #include "parser/html/entity.h"
 
+enum {
+    ARENA_STEP_BYTES = 64 << 10
+};
+
+static void *allocate_step(long bytes)
+{
+    return mem_resize(NULL, (size_t)bytes, 1);
+}
+
 void document_init(struct document *document)
 {
+    struct obstack *arena = mem_new(sizeof *arena);
+    obstack_specify_allocation(arena, ARENA_STEP_BYTES, sizeof(void *), allocate_step, free);
     *document = (struct document){.doc = mem_check(htmlNewDocNoDtD(NULL, NULL))};
     document->doc->encoding = mem_check(xmlStrdup(BAD_CAST "UTF-8"));
+    document->doc->_private = arena;
+}
+
+void document_free(xmlDocPtr doc)
+{
+    if (doc) {
+        obstack_free(doc->_private, NULL);
+        free(doc->_private);
+        doc->children = doc->last = NULL;
+        xmlFreeDoc(doc);
+    }
+}
+
+static void *allocate(xmlDocPtr doc, size_t bytes)
+{
+    return obstack_alloc((struct obstack *)doc->_private, (int)bytes);
+}
+
+static xmlChar *copy_text(xmlDocPtr doc, struct str text)
+{
+    xmlChar *copy = allocate(doc, text.len + 1);
+    memcpy(copy, text.len ? text.ptr : "", text.len);
+    copy[text.len] = '\0';
+    return copy;
 }
 
 static bool is_text(const xmlNode *node)
@@ -26,9 +63,8 @@ static void join_text(xmlNode *first, struct buf *joined)
         xmlNode *next = first->next;
         buf_add_text(joined, (const char *)next->content);
         xmlUnlinkNode(next);
-        xmlFreeNode(next);
     }
-    xmlNodeSetContent(first, BAD_CAST buf_text(joined));
+    first->content = copy_text(first->doc, buf_str(joined));
 }
 
 xmlDocPtr document_finish(struct document *document)
@@ -57,27 +93,38 @@ void document_put(struct document_place place, xmlNode *node)
     *(node->next ? &node->next->prev : &place.parent->last) = node;
 }
 
-static xmlNode *count(struct document *document, xmlNode *node)
+static xmlNode *new_node(struct document *document, xmlElementType type, const xmlChar *name,
+                         xmlChar *content)
 {
+    xmlNode *node = allocate(document->doc, sizeof *node);
+    *node = (xmlNode){.type = type, .name = name, .doc = document->doc, .content = content};
     document->nodes++;
-    return mem_check(node);
+    return node;
 }
 
 static xmlNode *new_text(struct document *document, struct str text)
 {
-    return count(document, xmlNewDocTextLen(document->doc, BAD_CAST text.ptr, (int)text.len));
+    return new_node(document, XML_TEXT_NODE, xmlStringText, copy_text(document->doc, text));
 }
 
 xmlNode *document_new_element(struct document *document, const char *name)
 {
-    return count(document, xmlNewDocNode(document->doc, NULL, BAD_CAST name, NULL));
+    return new_node(document, XML_ELEMENT_NODE, copy_text(document->doc, str_of(name)), NULL);
 }
 
-/* Given the value too, libxml2 would put each id in a table that slows down as it fills. */
 static void add_attribute(struct document *document, xmlNode *element, const char *name,
                           struct str value)
 {
-    xmlAttr *attribute = mem_check(xmlNewProp(element, BAD_CAST name, NULL));
+    xmlAttr *attribute = allocate(document->doc, sizeof *attribute);
+    *attribute = (xmlAttr){.type = XML_ATTRIBUTE_NODE,
+                           .name = copy_text(document->doc, str_of(name)),
+                           .parent = element,
+                           .prev = element->properties,
+                           .doc = document->doc};
+    while (attribute->prev && attribute->prev->next) {
+        attribute->prev = attribute->prev->next;
+    }
+    *(attribute->prev ? &attribute->prev->next : &element->properties) = attribute;
     attribute->children = attribute->last = new_text(document, value);
     attribute->children->parent = (xmlNode *)attribute;
 }
@@ -139,8 +186,7 @@ void document_add_text(struct document *document, struct document_place place, s
 
 void document_add_comment(struct document *document, xmlNode *parent, struct str text)
 {
-    char *copy = str_dup(text);
-    document_put((struct document_place){parent, NULL},
-                 count(document, xmlNewDocComment(document->doc, BAD_CAST copy)));
-    free(copy);
+    document_put(
+        (struct document_place){parent, NULL},
+        new_node(document, XML_COMMENT_NODE, xmlStringComment, copy_text(document->doc, text)));
 }

@@ -1,5 +1,7 @@
 /* Makes and moves the nodes of a libxml2 document, each in time that does not grow with the tree.
- * Names are in lower case, and all strings are UTF-8 without NULs. */
+ * Names are in lower case, and all strings are UTF-8 without NULs.
+ *
+ * Nodes lie in an arena that is freed whole, so no function of libxml2 may free or replace one. */
 #pragma once
 
 #include <libxml/tree.h>
@@ -27,6 +29,8 @@ void document_init(struct document *document);
 
 /* Joins text nodes that are neighbours. Releases all but the tree, which it returns. */
 xmlDocPtr document_finish(struct document *document);
+
+void document_free(xmlDocPtr doc);
 
 /* These return a node that the caller must put somewhere. */
 xmlNode *document_new_element(struct document *document, const char *name);

@@ -168,6 +168,11 @@ xmlDocPtr dom_parse(struct str utf8_html)
     return dom;
 }
 
+void dom_free(xmlDocPtr dom)
+{
+    document_free(dom);
+}
+
 const xmlNode *dom_form_of(const xmlNode *control)
 {
     return control->_private;

@@ -10,10 +10,13 @@
 #include "common/core/base/str.h"
 #include "parser/dom/dom_limits.h"
 
-/* Never NULL; release it with xmlFreeDoc(). The tree always has <html>, <head> and <body>, and its
+/* Never NULL; release it with dom_free(). The tree always has <html>, <head> and <body>, and its
  * names are in lower case. The page is read as UTF-8 whatever it declares, and NULs and invalid
  * bytes become U+FFFD. Nothing is fetched and nothing is printed. */
 xmlDocPtr dom_parse(struct str utf8_html);
+
+/* Accepts NULL. */
+void dom_free(xmlDocPtr dom);
 
 /* The form whose start tag came before that of `control`, and whose end tag had not; or NULL. It
  * owns the control even if it does not hold it, as a form between a table's rows never does. */

@@ -133,33 +133,9 @@ static size_t add_special(struct buf *out, char c, struct str after, enum entity
     return used;
 }
 
-static bool is_special(char c)
+static size_t plain_prefix(struct str text)
 {
-    return c == '&' || c == '\r' || c == '\0';
-}
-
-/* Whether any of eight bytes is '&' or a control character up to '\r'. */
-static bool may_have_special(const char *bytes)
-{
-    const uint64_t ones = 0x0101010101010101;
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return (((word ^ ones * '&') - ones) | (word - ones * ('\r' + 1))) & ~word & ones * 0x80;
-}
-
-static inline size_t plain_prefix(struct str text)
-{
-    size_t len = 0;
-    while (len + 8 <= text.len && !may_have_special(text.ptr + len)) {
-        len += 8;
-    }
-    if (text.len >= 8 && len + 8 > text.len && !may_have_special(text.ptr + text.len - 8)) {
-        return text.len;
-    }
-    while (len < text.len && !is_special(text.ptr[len])) {
-        len++;
-    }
-    return len;
+    return str_find_any(text, "&\r\0", 0);
 }
 
 struct str entity_decode(struct str raw, enum entity_context context, struct buf *scratch)

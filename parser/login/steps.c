@@ -67,7 +67,7 @@ bool login_steps_miss_expected(struct page *page, const struct job *job)
     struct step step = {.page = page, .job = job};
     step.dom = expect && page->body.kind == MEDIA_HTML ? dom_parse(page->scanner.html) : NULL;
     bool misses = step.dom && !has_expected(&step, expect);
-    xmlFreeDoc(step.dom);
+    dom_free(step.dom);
     free(expect);
     return misses;
 }
@@ -172,7 +172,7 @@ bool login_steps_take(struct page *page, struct stage_job *stage_job, struct job
                                                 : read_page_after(&step))) {
         stage_job_fail(stage_job, "failed", "login", step.err.text);
     }
-    xmlFreeDoc(step.dom);
+    dom_free(step.dom);
     json_decref(step.login);
     return has_hop;
 }

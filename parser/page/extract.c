@@ -125,7 +125,7 @@ bool extract_from_html(struct page *page, struct stage_job *stage_job, struct st
     if (record->kept & CONTENT_KEYS) {
         extract_content(page, stage_job, dom);
     }
-    xmlFreeDoc(dom);
+    dom_free(dom);
     return selects;
 }
 

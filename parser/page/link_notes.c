@@ -297,7 +297,7 @@ static void note_html(struct page *page, const struct stage_job *stage_job, bool
         drop_hidden_addresses(&page->links);
         json_object_set_new(notes, "links", list_links(page, base, xmlDocGetRootElement(dom)));
     }
-    xmlFreeDoc(dom);
+    dom_free(dom);
 }
 
 void link_notes_take(struct page *page, struct stage_job *stage_job, bool is_good_html)

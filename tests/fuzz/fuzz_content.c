@@ -43,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_printable(&text);
     check_printable(&markdown);
     check_json_line(&json);
-    xmlFreeDoc(doc);
+    dom_free(doc);
     url_clear(&base);
     return 0;
 }

@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fields_set_time_limit(fields, 100);
     extract(fields, &(struct fields_page){.url = &url, .dom = dom});
     extract(fields, &(struct fields_page){.url = &url, .json = body});
-    xmlFreeDoc(dom);
+    dom_free(dom);
     url_clear(&url);
     fields_free(fields);
     return 0;

@@ -148,7 +148,7 @@ int main(void)
         fflush(stdout);
         buf_clear(&out);
         outline_clear(&outline);
-        xmlFreeDoc(doc);
+        dom_free(doc);
         free(html);
         free(chances);
         free(scores);

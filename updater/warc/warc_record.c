@@ -75,9 +75,11 @@ static void begin_record(struct warc_recorder *recorder, const char *type, struc
 }
 
 /* `file_bytes` more of the block are to follow. */
-static void add_block(struct warc_recorder *recorder, const char *content_type, struct warc_digest digest, size_t file_bytes)
+static void add_block(struct warc_recorder *recorder, const char *content_type,
+                      struct warc_digest digest, size_t file_bytes)
 {
-    buf_printf(&recorder->record, "WARC-Block-Digest: %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n\r\n",
+    buf_printf(&recorder->record,
+               "WARC-Block-Digest: %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n\r\n",
                digest.text, content_type, recorder->block.len + file_bytes);
     buf_add(&recorder->record, buf_str(&recorder->block));
 }
@@ -116,18 +118,29 @@ static void add_capture_fields(struct buf *record, const struct warc_exchange *e
 }
 
 /* For a response whose record has been begun. */
-static bool end_response(struct warc_recorder *recorder, const struct warc_exchange *exchange, struct buf *out,
-                         struct warc_response *response, struct error *err)
+static bool end_response(struct warc_recorder *recorder, const struct warc_exchange *exchange,
+                         struct warc_id request_id, struct buf *out, struct warc_response *response,
+                         struct error *err)
 {
     struct warc_stream_digests digests;
-    warc_http_add_head(&recorder->block, exchange->response_head, exchange->body.len + (size_t)exchange->file_bytes);
-    if (exchange->has_file && !warc_stream_digest(exchange->body_fd, buf_str(&recorder->block), &digests, err)) {
+    warc_http_add_head(&recorder->block, exchange->response_head,
+                       exchange->body.len + (size_t)exchange->file_bytes);
+    if (exchange->has_file &&
+        !warc_stream_digest(exchange->body_fd, buf_str(&recorder->block), &digests, err)) {
         return false;
     }
-    *response = (struct warc_response){.at = out->len, .payload_digest = exchange->has_file ? spell_digest(digests.payload) : digest_of(exchange->body)};
+    *response =
+        (struct warc_response){.at = out->len,
+                               .payload_digest = exchange->has_file ? spell_digest(digests.payload)
+                                                                    : digest_of(exchange->body)};
     add_capture_fields(&recorder->record, exchange, &response->payload_digest);
+    buf_printf(&recorder->record, "WARC-Concurrent-To: <urn:uuid:%s>\r\n", request_id.text);
+    if (exchange->truncated) {
+        header_add(&recorder->record, STR("WARC-Truncated"), STR("length"));
+    }
     if (exchange->has_file) {
-        add_block(recorder, RESPONSE_TYPE, spell_digest(digests.block), (size_t)exchange->file_bytes);
+        add_block(recorder, RESPONSE_TYPE, spell_digest(digests.block),
+                  (size_t)exchange->file_bytes);
         response->unpacked = buf_str(&recorder->record);
     } else {
         buf_add(&recorder->block, exchange->body);
@@ -159,9 +172,5 @@ bool warc_record_add_exchange(struct warc_recorder *recorder, const struct warc_
     end_record(recorder, "application/http; msgtype=request", out);
 
     begin_record(recorder, "response", exchange->fetched_at, response_id);
-    buf_printf(&recorder->record, "WARC-Concurrent-To: <urn:uuid:%s>\r\n", request_id.text);
-    if (exchange->truncated) {
-        header_add(&recorder->record, STR("WARC-Truncated"), STR("length"));
-    }
-    return end_response(recorder, exchange, out, response, err);
+    return end_response(recorder, exchange, request_id, out, response, err);
 }

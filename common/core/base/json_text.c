@@ -4,50 +4,32 @@
 
 #include "common/core/base/text.h"
 
+/* The characters that have a short escape, by its letter; and the reverse. */
+static const char ESCAPED[256] = {
+    ['"'] = '"', ['\\'] = '\\', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t'};
+static const char LETTERS[256] = {
+    ['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
+
 static void add_escape(struct buf *out, unsigned char c)
 {
-    const char *plain = "\"\\\n\r\t";
-    const char *found = c ? strchr(plain, c) : NULL;
-    if (found) {
-        buf_add_char(out, '\\');
-        buf_add_char(out, "\"\\nrt"[found - plain]);
+    if (LETTERS[c]) {
+        buf_add(out, (struct str){(char[]){'\\', LETTERS[c]}, 2});
     } else {
         buf_printf(out, "\\u%04x", c);
     }
 }
 
-static bool is_plain_ascii(struct str bytes)
-{
-    bool is_plain = true;
-    for (size_t i = 0; i < bytes.len; i++) {
-        unsigned char c = (unsigned char)bytes.ptr[i];
-        is_plain &= (c >= 0x20) & (c < 0x7F) & (c != '"') & (c != '\\');
-    }
-    return is_plain;
-}
-
 void json_text_string(struct buf *out, struct str bytes)
 {
-    if (bytes.len && is_plain_ascii(bytes)) {
-        char *room = buf_reserve(out, bytes.len + 2);
-        room[0] = room[bytes.len + 1] = '"';
-        memcpy(room + 1, bytes.ptr, bytes.len);
-        buf_commit(out, bytes.len + 2);
-        return;
-    }
+    void (*add)(struct buf *, struct str) = text_is_utf8(bytes) ? buf_add : text_add_utf8;
+    buf_reserve(out, bytes.len + 2);
     buf_add_char(out, '"');
-    for (size_t i = 0; i < bytes.len;) {
-        unsigned char c = (unsigned char)bytes.ptr[i];
-        if (c < 0x20 || c == '"' || c == '\\' || c == 0x7F) {
-            text_add_utf8(out, str_head(bytes, i));
-            add_escape(out, c);
-            bytes = str_skip(bytes, i + 1);
-            i = 0;
-        } else {
-            i++;
-        }
+    for (size_t len; (len = str_find_any(bytes, "\"\\\x7F", ' ')) < bytes.len;) {
+        add(out, str_head(bytes, len));
+        add_escape(out, (unsigned char)bytes.ptr[len]);
+        bytes = str_skip(bytes, len + 1);
     }
-    text_add_utf8(out, bytes);
+    add(out, bytes);
     buf_add_char(out, '"');
 }
 
@@ -177,19 +159,39 @@ struct str json_text_get(struct str object, const char *key)
     return STR_NONE;
 }
 
+/* Returns false, having appended a part, if the text has other escapes than the short ones. */
+static bool add_unescaped(struct buf *out, struct str text)
+{
+    buf_reserve(out, text.len);
+    for (size_t len; (len = str_find(text, '\\')) < text.len; text = str_skip(text, len + 2)) {
+        if (len + 1 == text.len || !ESCAPED[(unsigned char)text.ptr[len + 1]]) {
+            return false;
+        }
+        buf_add(out, str_head(text, len));
+        buf_add_char(out, ESCAPED[(unsigned char)text.ptr[len + 1]]);
+    }
+    buf_add(out, text);
+    return true;
+}
+
+/* jansson takes a call for each byte, which for a page's text is too slow. */
 bool json_text_unquote(struct buf *out, struct str value)
 {
     if (value.len < 2 || value.ptr[0] != '"' || value.ptr[value.len - 1] != '"') {
         return false;
     }
-    if (str_find(value, '\\') == value.len) {
-        buf_add(out, str_head(str_skip(value, 1), value.len - 2));
+    size_t start = out->len;
+    if (add_unescaped(out, str_head(str_skip(value, 1), value.len - 2))) {
         return true;
     }
+    buf_truncate(out, start);
     json_t *string = json_loadb(value.ptr, value.len, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
     bool valid = json_is_string(string);
     buf_add(out, (struct str){json_string_value(string), json_string_length(string)});
     json_decref(string);
+    if (!valid && !start) {
+        buf_clear(out); /* A caller need not clear what a failure has left empty. */
+    }
     return valid;
 }
 

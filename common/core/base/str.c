@@ -47,6 +47,38 @@ size_t str_find(struct str s, char c)
     return found ? (size_t)(found - s.ptr) : s.len;
 }
 
+/* The compiler makes this SSE2 or NEON, which every 64-bit processor has. */
+typedef unsigned char sixteen_bytes __attribute__((vector_size(16)));
+
+static bool has_any(const char *at, const unsigned char *set, unsigned char least)
+{
+    sixteen_bytes bytes;
+    uint64_t halves[2];
+    memcpy(&bytes, at, sizeof bytes);
+    bytes = (sixteen_bytes)((bytes == set[0]) | (bytes == set[1]) | (bytes == set[2]) |
+                            (bytes < least));
+    memcpy(halves, &bytes, sizeof halves);
+    return halves[0] | halves[1];
+}
+
+size_t str_find_any(struct str s, const char set[3], unsigned char least)
+{
+    const size_t step = sizeof(sixteen_bytes);
+    size_t at = 0;
+    while (at + step <= s.len && !has_any(s.ptr + at, (const unsigned char *)set, least)) {
+        at += step;
+    }
+    if (s.len >= step && at + step > s.len &&
+        !has_any(s.ptr + s.len - step, (const unsigned char *)set, least)) {
+        return s.len;
+    }
+    while (at < s.len && s.ptr[at] != set[0] && s.ptr[at] != set[1] && s.ptr[at] != set[2] &&
+           (unsigned char)s.ptr[at] >= least) {
+        at++;
+    }
+    return at;
+}
+
 struct str str_trim(struct str s)
 {
     while (s.len && ascii_is_space(s.ptr[0])) {

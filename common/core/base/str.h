@@ -87,6 +87,9 @@ bool str_contains_nocase(struct str s, const char *part);
 /* The index of the first `c`, or s.len if there is none. */
 size_t str_find(struct str s, char c);
 
+/* The same for the first byte that is one of the three in `set`, or less than `least`. */
+size_t str_find_any(struct str s, const char set[3], unsigned char least);
+
 struct str str_trim(struct str s);
 
 /* Returns what precedes the first `separator` and leaves what follows it in `rest`. Without a

@@ -105,7 +105,7 @@ static struct score score_page(const char *id, const json_t *truth)
     content_write(doc, &(struct content_options){.base = &base}, &text, NULL);
     struct score score =
         score_text(buf_text(&text), json_string_value(json_object_get(truth, "articleBody")));
-    xmlFreeDoc(doc);
+    dom_free(doc);
     url_clear(&base);
     buf_clear(&text);
     buf_clear(&html);

@@ -16,7 +16,7 @@ static void convert(const char *html, struct buf *text, struct buf *markdown)
     assert_true(url_parse(&base, STR("http://a.test/d/p"), NULL));
     xmlDocPtr doc = dom_parse(str_of(html));
     content_write(doc, &(struct content_options){.base = &base}, text, markdown);
-    xmlFreeDoc(doc);
+    dom_free(doc);
     url_clear(&base);
 }
 

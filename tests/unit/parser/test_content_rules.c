@@ -43,7 +43,7 @@ static void assert_finds(const char *url, const char *expected)
     assert_str(buf_str(&chosen), expected);
     buf_clear(&chosen);
     buf_clear(&excluded);
-    xmlFreeDoc(dom);
+    dom_free(dom);
     content_rules_free(rules);
     settings_release(settings);
 }

@@ -47,7 +47,7 @@ static void expect_all(const char *html, const struct example *examples, size_t 
         }
         free(actual);
     }
-    xmlFreeDoc(dom);
+    dom_free(dom);
 }
 
 #define EXPECT(html, ...)                                                                          \
@@ -269,7 +269,7 @@ TEST(random_chains_match_what_the_definition_says)
         buf_clear(&selector);
         buf_clear(&expected);
     }
-    xmlFreeDoc(dom);
+    dom_free(dom);
     buf_clear(&html);
 }
 

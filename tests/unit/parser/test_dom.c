@@ -31,7 +31,7 @@ static void assert_tree(struct str html, bool body_only, const char *expected)
     describe(body_only ? root->last->children : root, &out);
     assert_string_equal(buf_text(&out), expected);
     buf_clear(&out);
-    xmlFreeDoc(doc);
+    dom_free(doc);
 }
 
 #define assert_page(html, expected) assert_tree(STR(html), false, expected)
@@ -130,7 +130,7 @@ TEST(deep_nesting_is_flattened_and_loses_no_text)
         }
         assert_int_equal(depth, DOM_MAX_DEPTH);
         assert_string_equal(node->content, "deep");
-        xmlFreeDoc(doc);
+        dom_free(doc);
     }
 }
 
@@ -147,7 +147,7 @@ TEST(attributes_past_the_limit_are_left_out)
     assert_non_null(node_attribute(p, "a255"));
     assert_null(node_attribute(p, "a256"));
     assert_string_equal(p->children->content, "text");
-    xmlFreeDoc(doc);
+    dom_free(doc);
     buf_clear(&html);
 }
 
@@ -155,7 +155,7 @@ TEST(the_page_is_cut_at_the_limit_of_nodes)
 {
     xmlDocPtr doc = parse_repeated("kept", "</x>", DOM_MAX_NODES, "lost");
     assert_string_equal(xmlDocGetRootElement(doc)->last->last->content, "kept");
-    xmlFreeDoc(doc);
+    dom_free(doc);
 }
 
 TEST(the_omitted_parts_of_a_table_are_supplied)
@@ -230,7 +230,7 @@ TEST(a_form_between_rows_owns_the_controls_up_to_its_end_tag)
     json_decref(expected);
     json_decref(pairs);
     json_decref(fill);
-    xmlFreeDoc(doc);
+    dom_free(doc);
 }
 
 TEST(an_item_ends_another_only_through_plain_blocks)
@@ -272,7 +272,7 @@ TEST(copies_of_formatting_are_limited_and_lose_no_text)
     }
     assert_in_range(copies, DOM_MAX_FORMATTING, DOM_MAX_COPIED_BYTES / 1000);
     assert_string_equal(body->last->children->content, "last");
-    xmlFreeDoc(doc);
+    dom_free(doc);
     buf_clear(&start);
 }
 
@@ -282,7 +282,7 @@ TEST(many_pieces_of_stray_text_become_one)
     const xmlNode *text = xmlDocGetRootElement(doc)->last->children;
     assert_int_equal(xmlStrlen(text->content), 200000);
     assert_true(node_is(text->next, "table"));
-    xmlFreeDoc(doc);
+    dom_free(doc);
 }
 
 TEST(no_order_of_tags_loses_text_or_passes_the_depth)
@@ -314,7 +314,7 @@ TEST(no_order_of_tags_loses_text_or_passes_the_depth)
             letters -= node_is_text(node) ? (size_t)xmlStrlen(node->content) : 0;
         }
         assert_int_equal(letters, 0);
-        xmlFreeDoc(doc);
+        dom_free(doc);
         buf_clear(&html);
     }
 }

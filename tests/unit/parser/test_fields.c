@@ -56,7 +56,7 @@ static void extract(struct fields *fields, const char *body, struct fields_resul
     page.dom = *text == '<' ? dom_parse(str_of(text)) : NULL;
     page.json = page.dom ? STR_NONE : str_of(text);
     fields_extract(fields, &page, result);
-    xmlFreeDoc(page.dom);
+    dom_free(page.dom);
     free(text);
     url_clear(&url);
 }
@@ -123,7 +123,7 @@ TEST(links_resolve_against_the_base_in_the_pages_encoding)
     assert_json(&result.fields, "{`v`:`http://a.test/b/x?%E9`}");
     fields_result_clear(&result);
     fields_free(fields);
-    xmlFreeDoc(page.dom);
+    dom_free(page.dom);
     url_clear(&url);
     url_clear(&base);
 }

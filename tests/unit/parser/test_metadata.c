@@ -19,7 +19,7 @@ static void assert_metadata(const char *html, const char *key, const char *expec
     metadata_write(doc, &base, &cache, &json);
     conventions_cache_clear(&cache);
     assert_str(key ? json_text_get(buf_str(&json), key) : buf_str(&json), expected);
-    xmlFreeDoc(doc);
+    dom_free(doc);
     buf_clear(&json);
     url_clear(&base);
 }
