@@ -118,7 +118,8 @@ static void fit_to_file_limit(struct network *network, int64_t other_files)
     int64_t wanted = network->connections;
     int64_t needed = multi_set_files_needed(wanted, wanted / 2) + other_files;
     /* Each request may have a file to write, too. */
-    int64_t limit = service_raise_file_limit(multi_set_files_needed(wanted, wanted) + wanted + other_files);
+    int64_t limit =
+        service_raise_file_limit(multi_set_files_needed(wanted, wanted) + wanted + other_files);
     network->idle_connections = wanted;
     while (network->connections > 1 &&
            multi_set_files_needed(network->connections, network->idle_connections) + other_files >

@@ -6,5 +6,6 @@
 
 extern const struct flag FETCHER_FLAGS[];
 
-/* Runs until a signal drains it. `files` is the folder of --files, or NULL. Returns the exit code. */
+/* Runs until a signal drains it. `files` is the folder of --files, or NULL. Returns the exit code.
+ */
 int fetcher_run(const struct endpoint *endpoint, struct network *network, const char *files);

@@ -201,18 +201,20 @@ static void note_sitemaps(struct stage_job *stage_job, const struct robots *robo
 static void send_request(struct task *task)
 {
     struct tasks *tasks = task->tasks;
-    task->download = download_new(tasks->downloads, &task->stage_job.job, &task->request, task->settings,
-                                  (struct download_hooks){on_room, on_end, task});
+    task->download = download_new(tasks->downloads, &task->stage_job.job, &task->request,
+                                  task->settings, (struct download_hooks){on_room, on_end, task});
     if (task->download && download_lacks_folder(task->download)) {
         struct result result;
-        result_init(&result, "file", STR("it matches download, and its fetcher was started without --files DIR"));
+        result_init(&result, "file",
+                    STR("it matches download, and its fetcher was started without --files DIR"));
         result.misses_file = true;
         deliver_error(task, &result);
         task_free(task);
         return;
     }
     task->transfer = http_start(tasks->http, &task->request,
-                                (struct transfer_hooks){on_sending, on_result, task, on_address, task->download ? on_body : NULL});
+                                (struct transfer_hooks){on_sending, on_result, task, on_address,
+                                                        task->download ? on_body : NULL});
 }
 
 /* `robots` is NULL if the origin has no rules. */
@@ -344,7 +346,8 @@ void tasks_drain(struct tasks *tasks)
 {
     struct task *task;
     LIST_FOREACH (task, &tasks->all, link) {
-        if (task->transfer && task->download && download_is_under_way(task->download) && job_is_get(&task->stage_job.job)) {
+        if (task->transfer && task->download && download_is_under_way(task->download) &&
+            job_is_get(&task->stage_job.job)) {
             task->was_stopped = true;
             http_break_off(task->transfer);
         }

@@ -28,7 +28,8 @@ bool files_settle(struct stage_job *stage_job, struct warc_exchange exchange, st
 {
     const struct record *record = &stage_job->record;
     char *name = str_dup(record_get(record, RECORD_FILE));
-    char *path = draft_whole_path(stage_job->files, name, record_get(record, RECORD_SHA256), stage_job->job.push_id);
+    char *path = draft_whole_path(stage_job->files, name, record_get(record, RECORD_SHA256),
+                                  stage_job->job.push_id);
     exchange.body_fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     exchange.has_file = exchange.body_fd >= 0;
     int cause = errno;

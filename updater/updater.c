@@ -178,7 +178,8 @@ static bool prepare(struct commit *commit, const struct stage_batch *batch, stru
         struct claimed_job *job = &batch->jobs[commit->count];
         struct record *record = &job->stage_job.record;
         bool is_file = job->stage_job.files != NULL;
-        if (is_file && !files_settle(&job->stage_job, exchange_of(job), updater->warc, batch->settings, err)) {
+        if (is_file &&
+            !files_settle(&job->stage_job, exchange_of(job), updater->warc, batch->settings, err)) {
             return false;
         }
         body_keep(&updater->body, &job->stage_job, job->capture, record->kept,

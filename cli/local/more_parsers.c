@@ -47,7 +47,8 @@ pid_t *more_parsers_tend(struct more_parsers *more, pid_t first, const struct st
         }
         free_place = *each ? free_place : each;
     }
-    return is_first_busy(more, first) && status->queues[QUEUE_PARSE] >= LEAST_WAITING ? free_place : NULL;
+    return is_first_busy(more, first) && status->queues[QUEUE_PARSE] >= LEAST_WAITING ? free_place
+                                                                                      : NULL;
 }
 
 void more_parsers_stop(struct more_parsers *more)

@@ -269,7 +269,8 @@ static int look(struct supervisor *supervisor, int64_t wait_ms)
     for (enum status_role role = 0; role < STATUS_ROLES && code == EXIT_DONE; role++) {
         code = tend(supervisor, role);
     }
-    pid_t *another = more_parsers_tend(&supervisor->more_parsers, supervisor->pids[ROLE_PARSER], options->status, options->control);
+    pid_t *another = more_parsers_tend(&supervisor->more_parsers, supervisor->pids[ROLE_PARSER],
+                                       options->status, options->control);
     return code == EXIT_DONE && another ? start_as(options, ROLE_PARSER, another) : code;
 }
 
@@ -340,7 +341,8 @@ int supervisor_run(const struct supervisor_options *options)
     signal(SIGINT, on_signal);
     signal(SIGTERM, on_signal);
     progress_init(&supervisor.progress, options->status);
-    /* The daemons use the file if they find it. One that a killed run has left may still have pages. */
+    /* The daemons use the file if they find it. One that a killed run has left may still have
+     * pages. */
     char *ring = mem_printf("%s/" CAPTURE_RING_FILE, options->dir->path);
     mknod(ring, S_IFREG | S_IRUSR | S_IWUSR, 0);
     int code = run(&supervisor);

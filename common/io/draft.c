@@ -128,7 +128,8 @@ bool draft_begin(struct draft *draft, const char *folder, const char *name, stru
 bool draft_complete(struct draft *draft, const char *sha256, int64_t push_id)
 {
     char *path = whole_path_of(draft->stem, str_of(sha256), push_id);
-    bool ok = fdatasync(draft->fd) == 0 && set_head(draft, STR_NONE) && rename(draft->part, path) == 0;
+    bool ok =
+        fdatasync(draft->fd) == 0 && set_head(draft, STR_NONE) && rename(draft->part, path) == 0;
     free(path);
     if (ok) {
         draft_close(draft);
@@ -140,7 +141,10 @@ bool draft_publish(const char *whole_path, const char *folder, const char *name)
 {
     int root = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int parent = root < 0 ? -1 : folder_open_parent(root, &name, FOLDER_MAKE);
-    bool ok = parent >= 0 && (renameat(AT_FDCWD, whole_path, parent, name) == 0 || (errno == ENOENT && faccessat(parent, name, F_OK, 0) == 0)) && fsync(parent) == 0;
+    bool ok = parent >= 0 &&
+              (renameat(AT_FDCWD, whole_path, parent, name) == 0 ||
+               (errno == ENOENT && faccessat(parent, name, F_OK, 0) == 0)) &&
+              fsync(parent) == 0;
     int cause = errno;
     if (parent >= 0) {
         close(parent);

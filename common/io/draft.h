@@ -4,8 +4,9 @@
  *   .trawl-ID.head                the head of its response, if the rest can be asked for
  *   .trawl-ID-SHA256-PUSH.whole   all of it, until an updater stores its record
  *
- * ID is a digest of the name, and PUSH the job's push_id, since two jobs may have one URL. The last step is the updater's, because only a parser can tell the
- * file from a wall's page. Where no error is passed, errno says what failed. */
+ * ID is a digest of the name, and PUSH the job's push_id, since two jobs may have one URL. The last
+ * step is the updater's, because only a parser can tell the file from a wall's page. Where no error
+ * is passed, errno says what failed. */
 #pragma once
 
 #include "common/core/base/buf.h"
@@ -14,7 +15,7 @@
 struct draft {
     char *stem; /* its paths without their endings; NULL while it is closed */
     int fd;
-    char *part; /* its path */
+    char *part;    /* its path */
     bool is_spare; /* another fetcher has the usual path, so this one cannot be taken up again */
 };
 

@@ -23,7 +23,8 @@ void capture_ring_open(struct capture_ring *ring, const struct endpoint *endpoin
     const char *socket = endpoint->redis.path;
     *ring = (struct capture_ring){.fd = -1};
     if (socket && str_ends(str_of(socket), "/redis.sock")) {
-        char *path = mem_printf("%.*s" CAPTURE_RING_FILE, (int)(strrchr(socket, '/') + 1 - socket), socket);
+        char *path =
+            mem_printf("%.*s" CAPTURE_RING_FILE, (int)(strrchr(socket, '/') + 1 - socket), socket);
         ring->fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
         free(path);
     }

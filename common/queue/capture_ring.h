@@ -1,8 +1,8 @@
-/* A file beside the socket of a crawl folder's Redis, through which its daemons pass captures. Redis
- * then holds only a handle, and is spared copying the bytes in and out.
+/* A file beside the socket of a crawl folder's Redis, through which its daemons pass captures.
+ * Redis then holds only a handle, and is spared copying the bytes in and out.
  *
- * One fetcher writes the file round and round. A lap is longer than the backlog may be, so a capture
- * is seldom overwritten before it is read. A handle has a digest, which shows if it was. */
+ * One fetcher writes the file round and round. A lap is longer than the backlog may be, so a
+ * capture is seldom overwritten before it is read. A handle has a digest, which shows if it was. */
 #pragma once
 
 #include "common/core/base/buf.h"

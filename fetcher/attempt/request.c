@@ -89,7 +89,8 @@ void request_make(struct request *request, const struct job *job, const struct s
 void request_drop_header(struct request *request, const char *name)
 {
     struct buf others = {0};
-    for (struct str rest = buf_str(&request->headers), each, value; header_next(&rest, &each, &value);) {
+    for (struct str rest = buf_str(&request->headers), each, value;
+         header_next(&rest, &each, &value);) {
         if (!str_is_nocase(each, name)) {
             header_add(&others, each, value);
         }
@@ -143,7 +144,8 @@ void request_clear(struct request *request)
 
 void request_write_head(const struct request *request, struct buf *out)
 {
-    struct str rest = str_head(buf_str(&request->headers), request->unarchived_at ? request->unarchived_at : SIZE_MAX);
+    struct str rest = str_head(buf_str(&request->headers),
+                               request->unarchived_at ? request->unarchived_at : SIZE_MAX);
     buf_add_text(out, request->method);
     buf_add_char(out, ' ');
     buf_add(out, url_target(&request->url));

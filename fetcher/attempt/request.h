@@ -8,9 +8,9 @@
 struct request {
     struct url url;
     const char *method;
-    struct buf headers; /* a block of lines, in the order in which they are sent */
+    struct buf headers;   /* a block of lines, in the order in which they are sent */
     size_t unarchived_at; /* in `headers`, where those begin that ask for a file's rest; or 0 */
-    struct str body;    /* absent if the request has none */
+    struct str body;      /* absent if the request has none */
     enum spec_http http;
     const char *proxy;   /* or NULL */
     const char *address; /* the one to try first, if its host still has it; or NULL */

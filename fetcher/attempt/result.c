@@ -37,7 +37,8 @@ void result_fail(struct result *result, const char *error, const char *format, .
 void result_drop_body(struct result *result)
 {
     struct buf heads = {0};
-    buf_add(&heads, str_head(buf_str(&result->capture), result->request_bytes + result->head_bytes));
+    buf_add(&heads,
+            str_head(buf_str(&result->capture), result->request_bytes + result->head_bytes));
     buf_clear(&result->capture);
     result->capture = heads;
 }

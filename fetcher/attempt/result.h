@@ -19,8 +19,8 @@ enum moment {
 struct result {
     const char *error; /* as a record's `error` names it; NULL if a response came */
     struct error detail;
-    bool is_final; /* another attempt at the same host would meet the same error */
-    bool is_free; /* another attempt starts from a better place, so this one does not count */
+    bool is_final;    /* another attempt at the same host would meet the same error */
+    bool is_free;     /* another attempt starts from a better place, so this one does not count */
     bool misses_file; /* the error leaves the crawl incomplete */
 
     bool tried;       /* a connection was opened or reused, so the site may have noticed */

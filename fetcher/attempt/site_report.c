@@ -51,7 +51,8 @@ static int64_t first_byte_us_of(const struct job *job, const struct result *resu
 static bool may_be_witness(const struct job *job, const struct result *result)
 {
     return (result->status / 100 == 2 || result->status == 304) &&
-           result->capture.len + (size_t)result->file.bytes <= LARGEST_WITNESS && !look_may_exceed(job->look, LARGEST_WITNESS) &&
+           result->capture.len + (size_t)result->file.bytes <= LARGEST_WITNESS &&
+           !look_may_exceed(job->look, LARGEST_WITNESS) &&
            !(job->flags & (JOB_SITEMAP | JOB_LOGIN | JOB_CHECK)) &&
            (!job->given || (job_is_get(job) && !job->spec.reply_to && !job_uses_hosts(job)));
 }
@@ -59,7 +60,8 @@ static bool may_be_witness(const struct job *job, const struct result *result)
 enum lease_sign site_report_sign(const struct job *job, const struct result *result,
                                  const struct retry_decision *decision)
 {
-    if (job->flags & JOB_ANY_PROBE || decision->is_free || result_has_error(result, "address") || result_has_error(result, "file")) {
+    if (job->flags & JOB_ANY_PROBE || decision->is_free || result_has_error(result, "address") ||
+        result_has_error(result, "file")) {
         return SIGN_NONE;
     }
     if (!decision->error) {
@@ -85,7 +87,8 @@ void site_report_fill(struct lease_result *lease_result, const struct job *job,
     lease_result->tried = result->tried;
     lease_result->sent = result->sent;
     lease_result->reused = result->sent && result->reused;
-    lease_result->bytes = result->streamed_bytes +
+    lease_result->bytes =
+        result->streamed_bytes +
         (int64_t)(result->capture.len - MIN(result->request_bytes, result->capture.len));
     lease_result->response_us =
         result->error || job->flags & JOB_ANY_PROBE ? 0 : result->at_us[AT_COMPLETED];

@@ -35,7 +35,8 @@ struct download {
     int64_t total;      /* or -1 */
     int64_t received;
     bool asks_range, is_unpacked;
-    bool will_be_found; /* the next attempt will take up its draft, even if this one is not counted */
+    bool will_be_found; /* the next attempt will take up its draft, even if this one is not counted
+                         */
 
     struct writer *writer; /* or NULL */
     struct result result;  /* from download_end() on */
@@ -78,7 +79,8 @@ static bool has_file(struct download *download)
 static void consult_disk(struct download *download, struct job *job, struct request *request,
                          const struct settings *settings)
 {
-    bool was_large = download->saving > SAVING_AS_BEFORE && look_may_exceed(job->look, request->body_limit);
+    bool was_large =
+        download->saving > SAVING_AS_BEFORE && look_may_exceed(job->look, request->body_limit);
     if (!job->look || !(settings->download || was_large)) {
         return;
     }
@@ -108,7 +110,8 @@ static void ask_for_rest(struct download *download, struct request *request)
     download->asks_range = download->had_bytes && range_is_possible(buf_str(&download->head));
     if (download->asks_range) {
         request->unarchived_at = request->headers.len;
-        download->offset = range_ask(buf_str(&download->head), download->had_bytes, &request->headers);
+        download->offset =
+            range_ask(buf_str(&download->head), download->had_bytes, &request->headers);
     }
 }
 
@@ -121,14 +124,17 @@ struct download *download_new(struct downloads *downloads, struct job *job, stru
         return NULL;
     }
     struct download *download = mem_new(sizeof *download);
-    *download = (struct download){.downloads = downloads, .job = job,
+    *download = (struct download){.downloads = downloads,
+                                  .job = job,
                                   .settings = settings_for_url(settings, &request->url),
-                                  .hooks = hooks, .saving = saving};
+                                  .hooks = hooks,
+                                  .saving = saving};
     if (!downloads->folder) {
         return download;
     }
     consult_disk(download, job, request, settings);
-    bool takes_up = download->saving > SAVING_AS_BEFORE && job_is_get(job) && may_have_draft(download);
+    bool takes_up =
+        download->saving > SAVING_AS_BEFORE && job_is_get(job) && may_have_draft(download);
     if (download->saving >= SAVING_NO_PAGE || (takes_up && job->attempts > 0)) {
         request_drop_header(request, "Accept-Encoding");
         header_add(&request->headers, STR("Accept-Encoding"), STR("identity"));
@@ -245,16 +251,17 @@ static void on_room(void *context)
 
 static void start_writer(struct download *download)
 {
-    download->writer = writer_new(download->downloads->loop,
-                                  (struct writer_options){.draft = download->draft,
-                                                          .offset = download->offset,
-                                                          .total = download->total,
-                                                          .most_bytes = download->settings->max_file,
-.push_id = download->job->push_id,
-                                                          .is_gzip = download->is_unpacked,
-                                                          .on_room = on_room,
-                                                          .on_end = on_written,
-                                                          .context = download});
+    download->writer =
+        writer_new(download->downloads->loop,
+                   (struct writer_options){.draft = download->draft,
+                                           .offset = download->offset,
+                                           .total = download->total,
+                                           .most_bytes = download->settings->max_file,
+                                           .push_id = download->job->push_id,
+                                           .is_gzip = download->is_unpacked,
+                                           .on_room = on_room,
+                                           .on_end = on_written,
+                                           .context = download});
     download->will_be_found = may_have_draft(download) && !download->draft.is_spare;
     download->draft = (struct draft){0};
     download->downloads->writing++;
@@ -281,7 +288,8 @@ static enum body_use begin(struct download *download, struct result *result, int
     bool is_large = MAX(length, (int64_t)(earlier.len + more.len)) > result->body_limit;
     capture.body = earlier.len ? earlier : more;
     if (!saving_takes(download->saving, &capture, is_large)) {
-        download->saving = is_large || download->saving == SAVING_NO_PAGE ? SAVING_NEVER : download->saving;
+        download->saving =
+            is_large || download->saving == SAVING_NO_PAGE ? SAVING_NEVER : download->saving;
         return BODY_CAPTURED;
     }
     enum saving_coding coding = saving_coding_of(&download->job->url, capture.head, capture.body);
@@ -321,11 +329,11 @@ static enum body_use go_on(struct download *download, struct result *result)
 enum body_use download_offer(struct download *download, struct result *result, int64_t length,
                              struct str more)
 {
-    enum body_use use =
-        download->writer                                             ? BODY_TAKEN
-        : result->status == 206 && download->asks_range              ? go_on(download, result)
-        : result->status == 200 && download->saving > SAVING_AS_BEFORE ? begin(download, result, length, more)
-                                                                     : BODY_CAPTURED;
+    enum body_use use = download->writer                                ? BODY_TAKEN
+                        : result->status == 206 && download->asks_range ? go_on(download, result)
+                        : result->status == 200 && download->saving > SAVING_AS_BEFORE
+                            ? begin(download, result, length, more)
+                            : BODY_CAPTURED;
     if (use != BODY_TAKEN) {
         return use;
     }
@@ -345,9 +353,11 @@ enum body_use download_offer(struct download *download, struct result *result, i
 /* A draft outlasts a failure of the site, but not the news that its file is gone or is at hand. */
 static void end_unsaved(struct download *download, struct result *result)
 {
-    if (!result->error && download->asks_range && (result->status == 416 || result->status == 206)) {
+    if (!result->error && download->asks_range &&
+        (result->status == 416 || result->status == 206)) {
         fail_to_continue(download, result);
-    } else if (!result->error && (result->status == 304 || result->status == 404 || result->status == 410)) {
+    } else if (!result->error &&
+               (result->status == 304 || result->status == 404 || result->status == 410)) {
         draft_drop(&download->draft);
     }
     download->hooks.on_end(download->hooks.context, result);
@@ -367,7 +377,8 @@ void download_end(struct download *download, struct result *transfers)
         end_unsaved(download, result);
         return;
     }
-    if (!result->error && download->total >= 0 && download->offset + download->received != download->total) {
+    if (!result->error && download->total >= 0 &&
+        download->offset + download->received != download->total) {
         result_fail(result, "network", "the server sent only a part of the file");
     }
     writer_end(download->writer, !result->error               ? WRITER_COMPLETE

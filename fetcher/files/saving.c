@@ -28,10 +28,13 @@ enum saving saving_of(const struct job *job, const struct settings *settings)
     }
     /* A caller that waits for a reply expects the body in it. */
     if (job->spec.reply_to) {
- return SAVING_NEVER;
-}
- bool keeps_text = settings->keep & (RECORD_BIT(RECORD_TEXT) | RECORD_BIT(RECORD_MARKDOWN));
- return settings->assets ? SAVING_LARGE : keeps_text ? SAVING_LARGE_PDF : settings->download && job->look ? SAVING_AS_BEFORE : SAVING_NEVER;
+        return SAVING_NEVER;
+    }
+    bool keeps_text = settings->keep & (RECORD_BIT(RECORD_TEXT) | RECORD_BIT(RECORD_MARKDOWN));
+    return settings->assets                  ? SAVING_LARGE
+           : keeps_text                      ? SAVING_LARGE_PDF
+           : settings->download && job->look ? SAVING_AS_BEFORE
+                                             : SAVING_NEVER;
 }
 
 bool saving_takes(enum saving saving, const struct capture *capture, bool is_large)
@@ -41,7 +44,8 @@ bool saving_takes(enum saving saving, const struct capture *capture, bool is_lar
     }
     struct body body = {0};
     body_open(&body, capture, MEDIA_SNIFF_BYTES);
-    bool takes = saving == SAVING_LARGE_PDF ? str_starts(body.bytes, "%PDF-") : body.kind != MEDIA_HTML;
+    bool takes =
+        saving == SAVING_LARGE_PDF ? str_starts(body.bytes, "%PDF-") : body.kind != MEDIA_HTML;
     body_clear(&body);
     return takes;
 }

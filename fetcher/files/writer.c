@@ -52,7 +52,8 @@ static bool check_room(struct writer *writer)
         return true;
     }
     uint64_t reserve = MIN(disk.f_blocks * disk.f_frsize / RESERVE_SHARE, MOST_RESERVE_BYTES);
-    return (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize >= reserve + (uint64_t)rest ||
+    return (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize >=
+               reserve + (uint64_t)rest ||
            fail(writer, WRITER_DISK, ENOSPC);
 }
 
@@ -87,12 +88,14 @@ static bool put_unpacked(struct writer *writer, struct str bytes)
     return !writer->outcome.fault;
 }
 
-/* A file that was taken up again is read once it is whole, so that the server is not kept waiting. */
+/* A file that was taken up again is read once it is whole, so that the server is not kept waiting.
+ */
 static bool digest_from_disk(struct writer *writer)
 {
     char *step = buf_reserve(&writer->scratch, STEP_BYTES);
     ssize_t len;
-    for (off_t at = 0; (len = pread(writer->options.draft.fd, step, STEP_BYTES, at)) > 0; at += len) {
+    for (off_t at = 0; (len = pread(writer->options.draft.fd, step, STEP_BYTES, at)) > 0;
+         at += len) {
         EVP_DigestUpdate(writer->digest, step, (size_t)len);
     }
     return len == 0 || fail(writer, WRITER_DISK, errno);
@@ -112,7 +115,8 @@ static bool complete(struct writer *writer)
     for (size_t i = 0; i < len; i++) {
         snprintf(writer->outcome.sha256 + 2 * i, 3, "%02x", digest[i]);
     }
-    return draft_complete(&writer->options.draft, writer->outcome.sha256, writer->options.push_id) ||
+    return draft_complete(&writer->options.draft, writer->outcome.sha256,
+                          writer->options.push_id) ||
            fail(writer, WRITER_DISK, errno);
 }
 

@@ -1,5 +1,5 @@
-/* Writes a body to a draft and takes its digest. The disk is left to libuv's threads, so that a slow
- * one holds up only its own downloads. */
+/* Writes a body to a draft and takes its digest. The disk is left to libuv's threads, so that a
+ * slow one holds up only its own downloads. */
 #pragma once
 
 #include <uv.h>

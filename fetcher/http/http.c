@@ -93,8 +93,8 @@ static void on_deadline(uv_timer_t *timer)
 {
     struct transfer *transfer = (struct transfer *)timer;
     struct deadline deadline = next_deadline(transfer);
-    int64_t left_ms =
-        deadline.limit_ms + MAX(transfer->share.paused_ms, transfer->taken_ms) - transfer_elapsed_us(transfer) / 1000;
+    int64_t left_ms = deadline.limit_ms + MAX(transfer->share.paused_ms, transfer->taken_ms) -
+                      transfer_elapsed_us(transfer) / 1000;
     if (left_ms > 0 || transfer->share.paused_at_ns || transfer->awaits_room) {
         uv_timer_start(timer, on_deadline, (uint64_t)(left_ms > 0 ? left_ms : PAUSED_CHECK_MS), 0);
         return;
@@ -103,7 +103,9 @@ static void on_deadline(uv_timer_t *timer)
         transfer_set_error(
             transfer, transfer->lookup.waiting ? "dns" : "timeout", "%s of %s ran out%s",
             deadline.name, units_duration(deadline.limit_ms).text,
-            transfer->issuer_wait.waiting ? " while the certificate's issuer was fetched" : transfer->taken_ms ? " with no more of the file" : "");
+            transfer->issuer_wait.waiting ? " while the certificate's issuer was fetched"
+            : transfer->taken_ms          ? " with no more of the file"
+                                          : "");
     }
     if (transfer->easy) {
         ending_conclude(transfer, CURLE_OPERATION_TIMEDOUT);

@@ -104,7 +104,9 @@ size_t response_on_body(char *bytes, size_t size, size_t count, void *context)
     struct transfer *transfer = context;
     const struct transfer_hooks *hooks = &transfer->hooks;
     struct str more = {bytes, size * count};
-    enum body_use use = hooks->on_body ? hooks->on_body(hooks->context, &transfer->result, transfer->length, more) : BODY_CAPTURED;
+    enum body_use use =
+        hooks->on_body ? hooks->on_body(hooks->context, &transfer->result, transfer->length, more)
+                       : BODY_CAPTURED;
     if (use == BODY_CAPTURED) {
         return capture(transfer, more);
     }

@@ -31,7 +31,8 @@ static int64_t count_wanted(const struct stage_job *stage_job, struct str head, 
     if (memmem(start.ptr, start.len, "%PDF-", strlen("%PDF-")) &&
         settings->keep & (RECORD_BIT(RECORD_TEXT) | RECORD_BIT(RECORD_MARKDOWN))) {
         most = SETTINGS_LARGEST_BODY;
-    } else if (stage_job->job.flags & JOB_SITEMAP || (kind == MEDIA_XML && job_may_be_sitemap(&stage_job->job))) {
+    } else if (stage_job->job.flags & JOB_SITEMAP ||
+               (kind == MEDIA_XML && job_may_be_sitemap(&stage_job->job))) {
         most = MAX(most, BODY_MAX_SITEMAP_BYTES);
     }
     return size <= most ? size : kind == MEDIA_HTML ? most : 0;
@@ -42,15 +43,18 @@ void file_body_read(struct buf *memory, struct stage_job *stage_job, struct str 
 {
     struct record *record = &stage_job->record;
     struct str sha256 = record_get(record, RECORD_SHA256);
-    char *path = draft_whole_path(stage_job->files, record_get(record, RECORD_FILE).ptr, sha256, stage_job->job.push_id);
+    char *path = draft_whole_path(stage_job->files, record_get(record, RECORD_FILE).ptr, sha256,
+                                  stage_job->job.push_id);
     int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     bool ok = fd >= 0 && read_up_to(fd, memory, MEDIA_SNIFF_BYTES) &&
-              read_up_to(fd, memory, count_wanted(stage_job, stage_job_capture(stage_job, capture).head,
-                                                  buf_str(memory), settings));
+              read_up_to(fd, memory,
+                         count_wanted(stage_job, stage_job_capture(stage_job, capture).head,
+                                      buf_str(memory), settings));
     if (!ok) {
         stage_job_lose_file(stage_job, "a parser cannot read", errno);
     } else if ((int64_t)memory->len < record_get_int(record, RECORD_BYTES)) {
-        /* The digest stands for the rest, so that files that begin alike are not taken for copies. */
+        /* The digest stands for the rest, so that files that begin alike are not taken for copies.
+         */
         buf_printf(memory, "<!--%.*s-->", STR_ARG(sha256));
     }
     stage_job->file_body = buf_str(memory);

@@ -129,7 +129,8 @@ static bool is_view_for_not_found(struct page *page, const struct stage_job_rend
 {
     bool has_all_fields = page->is_extracted && !page->extracted.empty.len;
     return rendering->absent_status && !page->forwards &&
-           (shell_says_not_found(page) || (!rendering->has_data && !has_all_fields && shell_has_no_text(page)));
+           (shell_says_not_found(page) ||
+            (!rendering->has_data && !has_all_fields && shell_has_no_text(page)));
 }
 
 /* A page that gains nothing keeps the record that it has without a browser. It then makes no

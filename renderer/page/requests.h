@@ -27,17 +27,17 @@ struct requests {
     struct request_source source;
     void (*on_answer)(struct requests *requests); /* it may clear them */
 
-    size_t made, open;    /* requests that the source was given; and has not answered */
-    struct error failure; /* why the page cannot be good; or empty */
-    struct error doubt;   /* why it may not be */
-    bool may_pass;        /* that failure */
-    size_t withheld;      /* requests for its own site's data that were barred or denied */
-    bool is_denied;       /* one of those takes a login */
-    int64_t data_ms;      /* for which servers have kept it waiting for data */
-    bool has_unsafe;      /* one of them must not be sent twice */
+    size_t made, open;          /* requests that the source was given; and has not answered */
+    struct error failure;       /* why the page cannot be good; or empty */
+    struct error doubt;         /* why it may not be */
+    bool may_pass;              /* that failure */
+    size_t withheld;            /* requests for its own site's data that were barred or denied */
+    bool is_denied;             /* one of those takes a login */
+    int64_t data_ms;            /* for which servers have kept it waiting for data */
+    bool has_unsafe;            /* one of them must not be sent twice */
     bool has_data, has_subject; /* it has got some data; of what its URL names, too */
-    int64_t absent_status; /* the 404 or 410 to a request for what its URL names; or 0 */
-    bool is_lost;         /* the source could not say what became of a request */
+    int64_t absent_status;      /* the 404 or 410 to a request for what its URL names; or 0 */
+    bool is_lost;               /* the source could not say what became of a request */
 
     /* Private. */
     LIST_HEAD(, page_request) all;

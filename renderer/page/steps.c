@@ -55,7 +55,8 @@ static void take_dom(struct visit *visit, struct str step)
     }
     *rendering = (struct stage_job_rendering){
         .dom_bytes = (int64_t)(capture->len - visit->plan.capture.len),
-        .doubt = *now->requests.doubt.text ? mem_strdup(now->requests.doubt.text) : json_text_dup(json_text_get(step, "doubt")),
+        .doubt = *now->requests.doubt.text ? mem_strdup(now->requests.doubt.text)
+                                           : json_text_dup(json_text_get(step, "doubt")),
         .absent_status = now->requests.has_subject ? 0 : now->requests.absent_status,
         .has_data = now->requests.has_data,
         .location = now->location ? mem_strdup(now->location)
@@ -116,12 +117,12 @@ void steps_take(struct visit *visit)
     json_text_put_int(&script, "most_chars", settings->max_body + 1);
     json_text_put_if_true(&script, "scroll", settings->render_scroll);
     json_text_put_if_true(&script, "has_paused",
-             now->has_paused &&
-                 (now->requests.made == now->made_before_pause || now->pauses >= MOST_PAUSES));
+                          now->has_paused && (now->requests.made == now->made_before_pause ||
+                                              now->pauses >= MOST_PAUSES));
     json_text_put_if_true(&script, "is_last",
-             now->polls || now->actions >= MOST_ACTIONS ||
-                 visit_time_left_ms(visit) < visit_timeout_ms(visit) / 4 ||
-                 requests_are_nearly_spent(&now->requests));
+                          now->polls || now->actions >= MOST_ACTIONS ||
+                              visit_time_left_ms(visit) < visit_timeout_ms(visit) / 4 ||
+                              requests_are_nearly_spent(&now->requests));
     buf_add_text(&script, "})");
     if (settings->render_click && !now->polls) {
         requests_forget_answers(&now->requests);

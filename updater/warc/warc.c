@@ -99,7 +99,8 @@ static bool add_exchange(struct warc *warc, struct warc_exchange exchange, struc
     int64_t start = file->archive.size;
     if (!warc_record_add_exchange(&warc->recorder, &exchange, &warc->records, &response, err) ||
         !warc_file_append(file, buf_str(&warc->records), STR(""), err) ||
-        (exchange.has_file && !warc_stream_append(file, response.unpacked, exchange.body_fd, err))) {
+        (exchange.has_file &&
+         !warc_stream_append(file, response.unpacked, exchange.body_fd, err))) {
         return false;
     }
     struct warc_index_entry entry = {

@@ -12,7 +12,7 @@ struct warc_exchange {
     struct str response_head; /* the final one only; may start with "HTTP/2 200" */
     struct str body;          /* without its chunking, but still with its content encoding */
     struct str dom;           /* what a browser has made of the body; or empty */
-    bool has_file; /* then `body` is empty, and the next two give the body */
+    bool has_file;            /* then `body` is empty, and the next two give the body */
     int body_fd;
     int64_t file_bytes;
     bool truncated;

@@ -34,6 +34,7 @@ void warc_record_add_info(struct warc_recorder *recorder, const char *filename, 
                           struct buf *out);
 
 /* Appends a conversion record if there is a DOM, a request record, and then a response record. The
- * response is last because a file ends where the last record in its index does. It fails only if the exchange's file cannot be read. */
+ * response is last because a file ends where the last record in its index does. It fails only if
+ * the exchange's file cannot be read. */
 bool warc_record_add_exchange(struct warc_recorder *recorder, const struct warc_exchange *exchange,
                               struct buf *out, struct warc_response *response, struct error *err);

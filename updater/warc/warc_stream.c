@@ -70,7 +70,8 @@ static bool pack(z_stream *stream, struct str bytes, int flush, struct warc_file
         stream->next_out = (Bytef *)packed;
         stream->avail_out = sizeof packed;
         deflate(stream, flush);
-        ok = warc_file_append(file, (struct str){packed, sizeof packed - stream->avail_out}, STR(""), err);
+        ok = warc_file_append(file, (struct str){packed, sizeof packed - stream->avail_out},
+                              STR(""), err);
     } while (ok && stream->avail_out == 0);
     return ok;
 }
@@ -81,8 +82,10 @@ bool warc_stream_append(struct warc_file *file, struct str start, int fd, struct
     struct buf step = {0};
     off_t at = 0;
     bool ok = read_step(fd, &at, &step, err);
-    mem_check(deflateInit2(&stream, level_for(buf_str(&step)), Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
-                           Z_DEFAULT_STRATEGY) == Z_OK ? &stream : NULL);
+    mem_check(deflateInit2(&stream, level_for(buf_str(&step)), Z_DEFLATED, GZIP_WINDOW_BITS,
+                           MEMORY_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK
+                  ? &stream
+                  : NULL);
     ok = ok && pack(&stream, start, Z_NO_FLUSH, file, err);
     while (ok && step.len) {
         ok = pack(&stream, buf_str(&step), Z_NO_FLUSH, file, err) && read_step(fd, &at, &step, err);

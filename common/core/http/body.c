@@ -10,7 +10,8 @@ void body_open(struct body *body, const struct capture *capture, int64_t limit)
     body->coding = body->coding ? body->coding : coding_new();
     buf_truncate(&body->scratch, 0);
     body->is_dom = capture->is_dom;
-    header_join(body->is_dom || capture->is_file ? STR_NONE : capture->head, "Content-Encoding", &body->scratch);
+    header_join(body->is_dom || capture->is_file ? STR_NONE : capture->head, "Content-Encoding",
+                &body->scratch);
     body->result = coding_decode(body->coding, buf_str(&body->scratch), capture->body,
                                  (size_t)limit, &body->bytes, &body->fault);
     if (body->result == CODING_DAMAGED) {

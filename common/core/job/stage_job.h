@@ -31,9 +31,10 @@ struct stage_job {
     /* What a renderer has made of the page. Its strings are owned, or NULL. */
     struct stage_job_rendering {
         int64_t dom_bytes;
-        int64_t absent_status; /* the 404 or 410 with which the site has denied having the page's subject */
-        bool has_data; /* some request for data has been answered well */
-        char *failure;   /* why there is no DOM */
+        int64_t absent_status; /* the 404 or 410 with which the site has denied having the page's
+                                  subject */
+        bool has_data;         /* some request for data has been answered well */
+        char *failure;         /* why there is no DOM */
         char *doubt;     /* a request that failed, which matters if the DOM has next to no text */
         char *location;  /* where a script has sent the reader */
         bool is_partial; /* clicking or scrolling would have brought still more */

@@ -33,7 +33,8 @@ static void carry_over(struct record *record, struct refresh_state *refresh_stat
         RECORD_TRUNCATED,   RECORD_LOCATION,    RECORD_LINKS,        RECORD_HEADERS,
         RECORD_BODY,        RECORD_BODY_BASE64, RECORD_METADATA,     RECORD_TEXT,
         RECORD_MARKDOWN,    RECORD_FIELDS,      RECORD_ITEMS,        RECORD_LASTMODS,
-        RECORD_BODY_DIGEST, RECORD_TEXT_DIGEST, RECORD_RENDERED,     RECORD_UNINDEXED, RECORD_LINK_NOTES,
+        RECORD_BODY_DIGEST, RECORD_TEXT_DIGEST, RECORD_RENDERED,     RECORD_UNINDEXED,
+        RECORD_LINK_NOTES,
     };
     for (size_t i = 0; i < COUNT_OF(CONTENT); i++) {
         copy_key(record, stored, CONTENT[i]);

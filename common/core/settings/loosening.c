@@ -59,7 +59,9 @@ struct loosening loosening_find(const struct settings *earlier, const struct set
                    has_another(later->exclude, earlier->exclude) ||
                    (earlier->include &&
                     (!later->include || has_another(later->include, earlier->include))),
-        .widens = WIDTHS[later->scope] > WIDTHS[earlier->scope] || later->assets > earlier->assets || has_another(later->download, earlier->download),
+        .widens = WIDTHS[later->scope] > WIDTHS[earlier->scope] ||
+                  later->assets > earlier->assets ||
+                  has_another(later->download, earlier->download),
     };
     compare_host(&found, earlier, later);
     compare_hosts_of(&found, earlier, earlier, later);

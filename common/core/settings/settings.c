@@ -145,7 +145,8 @@ static int64_t digest_of(const struct settings *settings)
         digest = digest_name("(markdown-links)", digest);
     }
     if (settings->check_links) {
-        digest = digest_name(settings->check_fragments ? "(check-fragments)" : "(check-links)", digest);
+        digest =
+            digest_name(settings->check_fragments ? "(check-fragments)" : "(check-links)", digest);
     }
     return (int64_t)((digest + settings->render_digest) >> 33 | 1);
 }

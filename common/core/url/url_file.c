@@ -42,9 +42,14 @@ static bool add_part(struct buf *name, struct str part)
     }
     for (size_t i = 0; i < len; i++) {
         char c = text.ptr[i];
-        /* The characters that begin with these two bytes include controls and marks of direction. */
-        size_t barred = !is_utf8 ? 0 : c == '\xC2' ? 1 : str_starts(str_skip(text, i), "\xE2\x80") ||
-                                        str_starts(str_skip(text, i), "\xE2\x81") ? 2 : 0;
+        /* The characters that begin with these two bytes include controls and marks of direction.
+         */
+        size_t barred =
+            !is_utf8      ? 0
+            : c == '\xC2' ? 1
+            : str_starts(str_skip(text, i), "\xE2\x80") || str_starts(str_skip(text, i), "\xE2\x81")
+                ? 2
+                : 0;
         bool is_safe = ascii_is_alpha(c) || ascii_is_digit(c) || c == '_' ||
                        ((uint8_t)c >= 0x80 && is_utf8 && !barred) ||
                        (i > 0 && i + 1 < len && (c == '-' || c == '.' || c == '+'));
@@ -82,8 +87,9 @@ static void add_digest(struct buf *name, const struct url *url, int64_t row)
 char *url_file_name(const struct url *url, int64_t row)
 {
     struct buf name = {0};
-    bool is_exact = add_part(&name, url_host(url)) && str_find(url_host(url), '+') == url_host(url).len &&
-                    row == 0 && !url_query(url).ptr && !url->route_len && !url_userinfo(url).ptr;
+    bool is_exact = add_part(&name, url_host(url)) &&
+                    str_find(url_host(url), '+') == url_host(url).len && row == 0 &&
+                    !url_query(url).ptr && !url->route_len && !url_userinfo(url).ptr;
     if (!url->https || url->port != 443) {
         buf_printf(&name, "+%u%s", url->port, url->https ? "s" : "");
     }

@@ -14,7 +14,7 @@ struct delivery {
     struct lease_result lease_result;
     char name[STAGE_ENTRY_NAME_SIZE]; /* of the job, and of its capture */
     struct buf entry, json, capture;
-    int64_t weight; /* in the backlog */
+    int64_t weight;   /* in the backlog */
     bool may_be_lost; /* its capture */
     struct capture_handle handle;
 };
@@ -29,7 +29,8 @@ void deliveries_init(struct deliveries *deliveries, size_t *unsent_bytes)
 static bool may_be_fetched_again(const struct stage_job *stage_job)
 {
     const struct job *job = &stage_job->job;
-    return record_get_int(&stage_job->record, RECORD_STATUS) == 200 && job_is_get(job) && !job->spec.reply_to &&
+    return record_get_int(&stage_job->record, RECORD_STATUS) == 200 && job_is_get(job) &&
+           !job->spec.reply_to &&
            !(job->flags & (JOB_RESENT | JOB_LOGIN | JOB_CHECK | JOB_RESOURCE | JOB_RENDER));
 }
 
@@ -91,7 +92,8 @@ int64_t deliveries_choose(struct deliveries *deliveries, int64_t room)
 }
 
 void deliveries_add_to_call(const struct deliveries *deliveries, struct str job_prefix,
-                            struct str capture_prefix, struct capture_ring *ring, const struct settings *settings, struct call *call)
+                            struct str capture_prefix, struct capture_ring *ring,
+                            const struct settings *settings, struct call *call)
 {
     struct delivery *delivery = STAILQ_FIRST(&deliveries->all);
     /* A page that waits for a browser is outside the backlog, and would be overwritten. */
@@ -102,7 +104,8 @@ void deliveries_add_to_call(const struct deliveries *deliveries, struct str job_
         lease_result_add(&call->args, &delivery->lease_result);
         mset_add(&call->mset, job_prefix, str_of(delivery->name), buf_str(&delivery->json));
         struct str value = buf_str(&delivery->capture);
-        if (uses_ring && delivery->may_be_lost && capture_ring_put(ring, value, settings->max_backlog, &delivery->handle)) {
+        if (uses_ring && delivery->may_be_lost &&
+            capture_ring_put(ring, value, settings->max_backlog, &delivery->handle)) {
             value = (struct str){delivery->handle.bytes, sizeof delivery->handle.bytes};
         }
         if (value.len) {

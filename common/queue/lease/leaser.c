@@ -195,7 +195,8 @@ void leaser_offer_turn(struct leaser *leaser, int64_t room)
              .unsent_bytes = deliveries_choose(&leaser->deliveries, leaser->backlog_room));
     command_append(&call.args, &leaser->steps);
     deliveries_add_to_call(&leaser->deliveries, worker_key(worker, KEY_JOB),
-                           worker_key(worker, KEY_CAPTURE), &worker->shared->ring, worker->settings, &call);
+                           worker_key(worker, KEY_CAPTURE), &worker->shared->ring, worker->settings,
+                           &call);
     leaser->wants_turn = leaser->has_news = leaser->wants_room = false;
     leaser->in_turn = true;
     worker_call(worker, WORKER_MAIN, call);

@@ -99,7 +99,8 @@ struct command claim_ask_captures(const struct claim *claim, const struct stage_
     return command;
 }
 
-static void fetch_again(struct claim *claim, struct claimed_job *job, const struct settings *settings)
+static void fetch_again(struct claim *claim, struct claimed_job *job,
+                        const struct settings *settings)
 {
     struct job *again = &job->stage_job.job;
     struct admission_place place;
@@ -112,7 +113,8 @@ static void fetch_again(struct claim *claim, struct claimed_job *job, const stru
     stage_job_clear(&job->stage_job);
 }
 
-void claim_follow_handles(struct claim *claim, const struct capture_ring *ring, const struct settings *settings)
+void claim_follow_handles(struct claim *claim, const struct capture_ring *ring,
+                          const struct settings *settings)
 {
     size_t bytes = 0;
     size_t kept = 0;

@@ -32,5 +32,7 @@ struct command claim_ask_captures(const struct claim *claim, const struct stage_
                                   struct str prefix);
 void claim_take_captures(struct claim *claim, const struct stage_hooks *hooks, redisReply *reply);
 
-/* Replaces each handle by its capture. A job whose capture is gone is left out, and fetched again. */
-void claim_follow_handles(struct claim *claim, const struct capture_ring *ring, const struct settings *settings);
+/* Replaces each handle by its capture. A job whose capture is gone is left out, and fetched again.
+ */
+void claim_follow_handles(struct claim *claim, const struct capture_ring *ring,
+                          const struct settings *settings);

@@ -311,7 +311,8 @@ static void pass_thread_on(struct stage *stage)
 
 static void go_on_with_captures(struct claimer *claimer)
 {
-    claim_follow_handles(&claimer->claim, &claimer->worker->shared->ring, claimer->worker->settings);
+    claim_follow_handles(&claimer->claim, &claimer->worker->shared->ring,
+                         claimer->worker->settings);
     if (claimer->claim.count) {
         get_ready(claimer);
     } else {
