@@ -107,6 +107,8 @@ def test_status_names_the_group_when_another_crawl_takes_turns(fleet, serve):
     two_crawls(fleet, site, 1000, delay="100ms")
     eventually(lambda: "politeness-group trawl" in fleet.trawl("status").stdout)
     eventually(lambda: "politeness-group trawl" in why(fleet, "127.0.0.1"))
+    # If the other crawl has gone first, both answers can come before there is any gap to measure.
+    eventually(lambda: len(site.requests) >= 6)
     assert min(gaps(site.requests)) >= 0.1
 
 
