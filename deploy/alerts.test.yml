@@ -81,3 +81,43 @@ tests:
         exp_alerts:
           - exp_labels: {crawl: ill, severity: warning}
             exp_annotations: {summary: "The Redis of ill is near its maxmemory."}
+
+  - name: an outage that lasts, and pages that stay missing
+    interval: 1m
+    input_series:
+      - {series: 'trawl_down_origins{crawl="ill"}', values: 1x15}
+      - {series: 'trawl_missing_pages{crawl="ill"}', values: 0x15}
+      - {series: 'trawl_capped_links{crawl="ill"}', values: 3x15}
+      - {series: 'trawl_down_origins{crawl="well"}', values: 0x10 1x4}
+      - {series: 'trawl_missing_pages{crawl="well"}', values: 9x10 0x4}
+      - {series: 'trawl_capped_links{crawl="well"}', values: 0x15}
+    alert_rule_test:
+      - alertname: TrawlOriginDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {crawl: ill, severity: warning}
+            exp_annotations: {summary: "ill waits for a site that is down or blocks it: trawl status names the site."}
+      - alertname: TrawlIncomplete
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {crawl: ill, severity: warning}
+            exp_annotations: {summary: "This round of ill lacks pages: trawl status says which."}
+
+  - name: a long queue for the renderers, and a first file that fails but not an old one
+    interval: 1m
+    input_series:
+      - {series: 'trawl_queue_length{crawl="ill", queue="render"}', values: 500x30}
+      - {series: 'trawl_errors_total{crawl="ill", error="file"}', values: _x25 1x5}
+      - {series: 'trawl_queue_length{crawl="well", queue="render"}', values: 8x30}
+      - {series: 'trawl_errors_total{crawl="well", error="file"}', values: 4x30}
+    alert_rule_test:
+      - alertname: TrawlRenderersBehind
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {crawl: ill, severity: warning}
+            exp_annotations: {summary: "Pages of ill keep waiting for a browser: add renderers, or raise --tabs."}
+      - alertname: TrawlFilesFailing
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {crawl: ill, severity: warning}
+            exp_annotations: {summary: "ill cannot save some files: check the disk, --files and max-file."}

@@ -54,3 +54,40 @@ groups:
           severity: warning
         annotations:
           summary: "The Redis of {{ $labels.crawl }} is near its maxmemory."
+
+      - alert: TrawlOriginDown
+        expr: max by (crawl) (trawl_down_origins) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.crawl }} waits for a site that is down or blocks it: trawl status names the site."
+
+      # A round that begins on schedule resets these figures, so the alert does not wait for the end.
+      - alert: TrawlIncomplete
+        expr: max by (crawl) (trawl_missing_pages + trawl_capped_links) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "This round of {{ $labels.crawl }} lacks pages: trawl status says which."
+
+      - alert: TrawlRenderersBehind
+        expr: max by (crawl) (avg_over_time(trawl_queue_length{queue="render"}[10m])) > 100
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Pages of {{ $labels.crawl }} keep waiting for a browser: add renderers, or raise --tabs."
+
+      # The series begins with the first such error, which increase() alone would not see.
+      - alert: TrawlFilesFailing
+        expr: |
+          max by (crawl) (
+            increase(trawl_errors_total{error="file"}[15m]) > 0
+            or (trawl_errors_total{error="file"} unless trawl_errors_total{error="file"} offset 15m)
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.crawl }} cannot save some files: check the disk, --files and max-file."

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/crawl_handle.h"
 #include "cli/input/user_text.h"
+#include "cli/report/retry_note.h"
 
 static const struct flag FLAGS[] = {
     {"error", 0, "WORD", "only those that failed so, such as timeout", false},
@@ -23,6 +24,12 @@ static int retry(struct crawl_handle *crawl, const struct flags *flags)
     bool ok = control_retry(&crawl->control, &filter, &count, &err);
     printf("Queued %" PRId64 " dead job%s again%s.\n", count, count == 1 ? "" : "s",
            filter.is_from_store ? ", and an updater queues the older failures from the store" : "");
+    struct buf note = {0};
+    retry_note_write(&filter.leftovers, &note);
+    if (note.len) {
+        puts(note.ptr);
+    }
+    buf_clear(&note);
     free(host);
     return ok ? EXIT_DONE : exit_failed(&err);
 }

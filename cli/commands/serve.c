@@ -3,6 +3,8 @@
 #include "cli/serve/blocking_calls.h"
 #include "cli/serve/routes/bridge.h"
 #include "cli/serve/routes/dashboard.h"
+#include "cli/serve/routes/inspection.h"
+#include "cli/serve/routes/last_status.h"
 #include "cli/serve/routes/operator.h"
 #include "common/core/base/units.h"
 #include "common/io/service.h"
@@ -23,6 +25,8 @@ struct serving {
     struct bridge bridge;
     struct service service;
     struct server *server;
+    struct blocking_calls *redis_calls, *store_calls;
+    struct last_status last_status;
     const char *store_location; /* or NULL */
 };
 
@@ -34,7 +38,14 @@ static void on_drained(void *service)
 static void on_drain(void *context)
 {
     struct serving *serving = context;
+    last_status_send(&serving->last_status, serving->redis_calls);
     server_drain(serving->server, on_drained, &serving->service);
+}
+
+static struct blocking_calls *open_calls(struct serving *serving, const struct endpoint *endpoint)
+{
+    return blocking_calls_open(&serving->service.loop, endpoint, serving->store_location,
+                               serving->bridge.deadline_ms);
 }
 
 static int serve(struct serving *serving, const struct endpoint *endpoint)
@@ -44,16 +55,19 @@ static int serve(struct serving *serving, const struct endpoint *endpoint)
     serving->server = server_open(&serving->service.loop, &serving->listener, &err);
     int code = serving->server ? EXIT_DONE : exit_failed(&err);
     if (serving->server) {
-        struct blocking_calls *calls = blocking_calls_open(
-            &serving->service.loop, endpoint, serving->store_location, serving->bridge.deadline_ms);
+        serving->redis_calls = open_calls(serving, endpoint);
+        serving->store_calls = open_calls(serving, endpoint);
         serving->bridge.producer = producer_open(&serving->service.loop, endpoint);
         serving->bridge.crawl_name = endpoint->name;
         server_mount(serving->server, BRIDGE_ROUTES, &serving->bridge);
-        server_mount(serving->server, OPERATOR_ROUTES, calls);
+        server_mount(serving->server, OPERATOR_ROUTES, serving->redis_calls);
+        server_mount(serving->server, INSPECTION_ROUTES, serving->store_calls);
+        server_mount(serving->server, LAST_STATUS_ROUTES, &serving->last_status);
         dashboard_mount(serving->server);
         service_run(&serving->service);
         server_close(serving->server);
-        blocking_calls_close(calls);
+        blocking_calls_close(serving->redis_calls);
+        blocking_calls_close(serving->store_calls);
         producer_close(serving->bridge.producer);
     }
     service_clear(&serving->service);
@@ -78,6 +92,7 @@ static int serve_crawl(struct serving *serving, struct crawl_handle *crawl,
     serving->store_location = crawl->dir.store && !flags_is_typed(flags, "store")
                                   ? crawl->dir.store
                                   : flags_get(flags, "store");
+    serving->last_status.is_offered = crawl->dir.path != NULL;
     /* Only its owner can reach a folder's Redis, but every account can reach a port on loopback. */
     if (flags_get(flags, "make-token") || (crawl->dir.path && has_secrets(crawl->settings))) {
         listener_make_token(&serving->listener);
@@ -115,7 +130,7 @@ const struct subcommand COMMAND_SERVE = {
         .synopsis = "trawl serve [--listen ADDR:PORT] [OPTION...]",
         .summary =
             "Listens on " DEFAULT_LISTEN ". POST /fetch answers one job with its record;\n"
-            "POST /jobs queues JSON Lines. GET / is a dashboard, whose why box reads --store;\n"
+            "POST /jobs queues JSON Lines. GET / is a dashboard, whose results come from --store;\n"
             "GET /status, /metrics and /healthz are for monitoring.",
         .tables = {LISTENER_FLAGS, FLAGS, ENDPOINT_FLAGS, CRAWL_HANDLE_DIR_FLAGS,
                    CRAWL_HANDLE_STORE_FLAGS},

@@ -31,10 +31,12 @@ static void print_screen(struct str text)
 
 static void print_text(const struct crawl_handle *crawl, const json_t *report, bool is_watched)
 {
-    const char *state = json_string_value(json_object_get(report, "state"));
-    bool is_stopped = crawl_handle_is_stopped_folder(crawl) && strcmp(state, "finished") != 0;
+    const char *phase = json_string_value(json_object_get(report, "phase"));
+    bool is_stopped = crawl_handle_is_stopped_folder(crawl) &&
+                      (strcmp(phase, "running") == 0 || strcmp(phase, "paused") == 0);
     struct buf text = {0};
-    buf_printf(&text, "%s: %s%s\n", crawl->control.endpoint->name, state,
+    buf_printf(&text, "%s: %s%s\n", crawl->control.endpoint->name,
+               strcmp(phase, "not_begun") == 0 ? "not begun" : phase,
                is_stopped ? ", but stopped; trawl crawl resumes it" : "");
     screen_write(report, &text);
     if (is_watched && isatty(STDOUT_FILENO)) {

@@ -20,6 +20,7 @@ static void print_text(const json_t *answer)
     for (size_t i = 0; i < json_array_size(lines); i++) {
         printf("  %s\n", json_string_value(json_array_get(lines, i)));
     }
+    printf("  As of %s.\n", json_string_value(json_object_get(answer, "time")));
 }
 
 /* A folder has its own store, unless its crawl has yet to make it. A fleet's must be named. */

@@ -50,7 +50,11 @@ static const char *check_pause(const struct symptoms *symptoms, struct error *se
         error_set(sentence, "%.400s; mend that, then run trawl resume", halt);
         return "halted";
     }
-    error_set(sentence, "the crawl is paused: trawl resume lets it go on");
+    error_set(
+        sentence, "%s",
+        status->finished
+            ? "the crawl has nothing left to do, but is paused: new jobs wait for trawl resume"
+            : "the crawl is paused: trawl resume lets it go on");
     return is_paused ? "paused" : NULL;
 }
 
@@ -159,6 +163,14 @@ static const char *check_frontier(const struct symptoms *symptoms, struct error 
     return symptoms->details->is_frontier_full ? "frontier_full" : NULL;
 }
 
+/* Near maxmemory the frontier and the backlog shrink, which slows the crawl before either fills. */
+static const char *check_memory(const struct symptoms *symptoms, struct error *sentence)
+{
+    error_set(sentence, "Redis is past 80%% of its maxmemory, so the crawl holds back: raise "
+                        "maxmemory, or free memory in that Redis");
+    return symptoms->details->is_low_on_memory ? "redis_memory" : NULL;
+}
+
 static const char *check_fetchers(const struct symptoms *symptoms, struct error *sentence)
 {
     struct role_load fetchers = load_of(symptoms, ROLE_FETCHER);
@@ -232,11 +244,11 @@ static const struct {
     check_fn *check;
     bool needs_operator;
 } CHECKS[] = {
-    {check_pause, true},      {check_workers, true},      {check_user_lists, true},
-    {check_stall, true},      {check_overflow, true},     {check_restoring, false},
-    {check_backlog, false},   {check_store, false},       {check_parsers, false},
-    {check_renderers, false}, {check_frontier, false},    {check_fetchers, false},
-    {check_sites, false},     {check_other_waits, false},
+    {check_pause, true},      {check_workers, true},   {check_user_lists, true},
+    {check_stall, true},      {check_overflow, true},  {check_restoring, false},
+    {check_backlog, false},   {check_store, false},    {check_parsers, false},
+    {check_renderers, false}, {check_frontier, false}, {check_memory, false},
+    {check_fetchers, false},  {check_sites, false},    {check_other_waits, false},
 };
 
 struct bottleneck bottleneck_find(const struct symptoms *symptoms)

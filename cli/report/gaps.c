@@ -36,9 +36,10 @@ void gaps_write_hosts(struct buf *out, const json_t *status)
     const json_t *errors = json_object_get(json_object_get(status, "tallies"), "error");
     for (size_t i = 0; i < json_array_size(down); i++) {
         const json_t *each = json_array_get(down, i);
-        summary_add_row(out, i ? "" : "down", "%s since %s, and awaited until %s: %s",
-                        text_at(each, "origin"), text_at(each, "since"), text_at(each, "until"),
-                        text_at(each, "error"));
+        summary_add_row(out, i ? "" : "down", "%s%s since %s, and awaited until %s: %s",
+                        text_at(each, "origin"),
+                        json_is_true(json_object_get(each, "wall")) ? ", behind a wall" : "",
+                        text_at(each, "since"), text_at(each, "until"), text_at(each, "error"));
     }
     write_rest(out, down, number_at(status, "down_count"));
     for (size_t i = 0; i < json_array_size(missing); i++) {

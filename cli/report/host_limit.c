@@ -5,17 +5,21 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "common/core/base/text.h"
 #include "common/core/base/units.h"
 
 enum {
-    OVERDUE_MS = 1000
+    OVERDUE_MS = 1000,
+    STALL_RESPONSES = 4,
+    LEAST_STALL_MS = 2000
 };
 
 __attribute__((format(printf, 3, 4))) static struct host_limit
 limit_of(const char *kind, const char *cure, const char *format, ...)
 {
-    struct host_limit limit = {.kind = kind, .cure = cure};
+    struct host_limit limit = {.kind = kind};
     va_list args;
+    snprintf(limit.cure, sizeof limit.cure, "%s", cure);
     va_start(args, format);
     vsnprintf(limit.phrase, sizeof limit.phrase, format, args);
     va_end(args);
@@ -26,8 +30,10 @@ limit_of(const char *kind, const char *cure, const char *format, ...)
 static struct host_limit find_stop(const struct site_status *site)
 {
     struct units_text left = units_duration(MAX(site->backoff_ms - site->now_ms, 0));
+    struct error cure;
     if (site->is_paused) {
-        return limit_of("host_paused", "trawl resume HOST lets it go on", "a pause");
+        error_set(&cure, "trawl resume %.*s lets it go on", STR_ARG(site->name));
+        return limit_of("host_paused", cure.text, "a pause");
     }
     if (site->is_crawl_paused) {
         return limit_of("paused", "trawl resume lets it go on", "the crawl's pause");
@@ -35,6 +41,14 @@ static struct host_limit find_stop(const struct site_status *site)
     if (site->opens_ms) {
         return limit_of("window", "wait, or widen window", "its window, which is closed until %s",
                         units_time(site->opens_ms).text);
+    }
+    if (site->outage.ptr && site->is_walled) {
+        error_set(&cure,
+                  "wait, or raise delay; if those answers are the site's real state, run trawl "
+                  "accept %.*s",
+                  STR_ARG(site->name));
+        return limit_of("wall", cure.text, "a wall (%.*s), which is waited out until %s",
+                        STR_ARG(str_head(site->outage, 160)), units_time(site->down_until_ms).text);
     }
     if (site->outage.ptr) {
         return limit_of("outage", "wait; its jobs go on when it is back, and fail after max-outage",
@@ -103,13 +117,26 @@ static struct host_limit find_shortfall(const struct site_status *site)
     return site->limited_by == SITE_SHARED_HOST ? find_host_sharing(site) : (struct host_limit){0};
 }
 
+/* Whether the site's slots cost more time than the gaps between its requests. The mean response
+ * time decides, since the slots in use change from one instant to the next. Full slots count only
+ * once they have stayed so for far longer than that mean explains. */
+static bool is_slot_bound(const struct site_status *site, int64_t period_us)
+{
+    int64_t stall_us =
+        site->response_us ? MAX(STALL_RESPONSES * site->response_us, LEAST_STALL_MS * INT64_C(1000))
+                          : 0;
+    if (site->response_us && site->response_us >= period_us * site->connections) {
+        return true;
+    }
+    return site->fetching >= site->connections &&
+           (site->now_ms - site->last_ms) * 1000 >= MAX(period_us, stall_us);
+}
+
 static struct host_limit find_pace(const struct site_status *site)
 {
     int64_t gap_ms = MAX(site->delay_ms, site->crawl_delay_ms);
     int64_t period_us = MAX(gap_ms * 1000, site->interval_us);
-    bool answers_are_slower = site->response_us >= period_us * site->connections ||
-                              (site->now_ms - site->last_ms) * 1000 > period_us;
-    if (site->fetching >= site->connections && answers_are_slower) {
+    if (is_slot_bound(site, period_us)) {
         return limit_of("host_connections", "raise host-connections if the site can bear it",
                         "host-connections of %" PRId64, site->connections);
     }
@@ -141,4 +168,13 @@ struct host_limit host_limit_find(const struct site_status *site)
     }
     struct host_limit shortfall = find_shortfall(site);
     return shortfall.kind ? shortfall : find_pace(site);
+}
+
+json_t *host_limit_describe(const struct site_status *site)
+{
+    struct host_limit limit = host_limit_find(site);
+    return json_pack("{so sI sI so sb}", "host", text_to_json(site->name), "waiting",
+                     (json_int_t)site->waiting, "fetching", (json_int_t)site->fetching, "held_by",
+                     text_to_json(str_of(limit.kind ? limit.phrase : "nothing")), "paused",
+                     site->is_paused);
 }

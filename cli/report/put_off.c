@@ -37,6 +37,22 @@ const struct put_off_reason *put_off_find(struct str word)
     return NULL;
 }
 
+static bool is_remembered(const char *word)
+{
+    return strcmp(word, "scope") != 0 && strcmp(word, "download") != 0 &&
+           strcmp(word, "logout") != 0;
+}
+
+bool put_off_is_among(const json_t *skipped)
+{
+    for (size_t i = 0; i < COUNT_OF(REASONS); i++) {
+        if (is_remembered(REASONS[i].word) && json_object_get(skipped, REASONS[i].word)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 struct counts {
     int64_t by_reason[COUNT_OF(REASONS)];
     json_t *learned;
@@ -51,6 +67,25 @@ static void on_count(void *context, struct str word, int64_t count)
     } else if (str_starts(word, FOUND_LINK_TRAP)) {
         learned_count(counts->learned, word, count);
     }
+}
+
+json_t *put_off_read(struct store *store, struct error *err)
+{
+    struct counts found = {.learned = json_object()};
+    if (!store_count_put_off(store, NULL, on_count, &found, err)) {
+        json_decref(found.learned);
+        return NULL;
+    }
+    json_t *reasons = json_array();
+    for (size_t i = 0; i < COUNT_OF(REASONS); i++) {
+        if (found.by_reason[i]) {
+            json_array_append_new(reasons,
+                                  json_pack("{ss sI ss ss}", "reason", REASONS[i].word, "links",
+                                            (json_int_t)found.by_reason[i], "because",
+                                            REASONS[i].because, "cure", REASONS[i].cure));
+        }
+    }
+    return json_pack("{so so}", "reasons", reasons, "learned", found.learned);
 }
 
 void put_off_summarize(struct buf *out, struct buf *learned, struct store *store, const char *key,
@@ -73,9 +108,8 @@ void put_off_summarize(struct buf *out, struct buf *learned, struct store *store
             summary_add_row(out, label, "%" PRId64 " link%s because %s; to go on, %s", counts[i],
                             counts[i] == 1 ? "," : "s, each", REASONS[i].because, REASONS[i].cure);
             label = "";
-        } else if (strcmp(word, "scope") != 0 && strcmp(word, "download") != 0 &&
-                   strcmp(word, "logout") != 0) {
-            json_object_del(skipped, word); /* The store does not remember those three kinds. */
+        } else if (is_remembered(word)) {
+            json_object_del(skipped, word);
         }
     }
 }

@@ -15,6 +15,15 @@ struct put_off_reason {
 /* NULL for a word that it does not know. */
 const struct put_off_reason *put_off_find(struct str word);
 
+/* Whether `skipped`, the tallies of links not taken, has a reason whose links the store remembers.
+ */
+bool put_off_is_among(const json_t *skipped);
+
+/* The links that the store has put off, for json_decref(): `reasons`, each with its `reason`,
+ * `links`, `because` and `cure`; and `learned`, from each lesson on traps to its count of links.
+ * It reads all those links. NULL on failure. */
+json_t *put_off_read(struct store *store, struct error *err);
+
 /* Appends a row of a summary for each reason for which the crawl `key` has links put off. Removes
  * from `skipped`, the tallies of links not taken, any reason whose links have all been taken since.
  * What the crawl has learned of traps goes to `learned` instead. */

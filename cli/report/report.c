@@ -55,13 +55,7 @@ static json_t *describe_sites(const struct report_reply *details)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < details->site_count; i++) {
-        const struct site_status *site = &details->sites[i];
-        struct host_limit limit = host_limit_find(site);
-        json_array_append_new(
-            list,
-            json_pack("{so sI sI so}", "host", text_to_json(site->name), "waiting",
-                      (json_int_t)site->waiting, "fetching", (json_int_t)site->fetching, "held_by",
-                      text_to_json(str_of(limit.kind ? limit.phrase : "nothing"))));
+        json_array_append_new(list, host_limit_describe(&details->sites[i]));
     }
     return list;
 }
@@ -90,7 +84,8 @@ static json_t *seconds_left(const struct symptoms *symptoms, const struct foreca
     if (status->finished) {
         return json_real(0);
     }
-    return seconds > 0 && !bottleneck->needs_operator ? json_real(seconds) : json_null();
+    bool is_open_ended = bottleneck->needs_operator || status->down_count;
+    return seconds > 0 && !is_open_ended ? json_real(seconds) : json_null();
 }
 
 static void add_forecast(json_t *report, const struct round_forecast *round_forecast)
@@ -106,12 +101,44 @@ static void add_forecast(json_t *report, const struct round_forecast *round_fore
     }
 }
 
+/* When the latest of those pages was fetched, or 0. An invalid job is no page. */
+static int64_t latest_ms(const struct report_reply_recent *recent)
+{
+    int64_t latest = 0;
+    for (size_t i = 0; i < recent->count; i++) {
+        char *at = json_text_dup(json_text_get(recent->texts[i], "at"));
+        int64_t at_ms;
+        if (at && !str_is(json_text_get(recent->texts[i], "error"), "\"invalid_job\"") &&
+            units_parse_time(str_of(at), &at_ms, &(struct error){""})) {
+            latest = MAX(latest, at_ms);
+        }
+        free(at);
+    }
+    return latest;
+}
+
+static json_t *time_or_null(int64_t ms)
+{
+    return ms ? json_string(units_time(ms).text) : json_null();
+}
+
+static void add_round_times(json_t *report, const struct symptoms *symptoms)
+{
+    const struct report_reply *details = symptoms->details;
+    int64_t began_ms = symptoms->status->round.began_ms;
+    int64_t last_ms = MAX(latest_ms(&details->pages), latest_ms(&details->errors));
+    bool has_ended = symptoms->status->finished && began_ms;
+    json_object_set_new(report, "began_at", time_or_null(began_ms));
+    json_object_set_new(report, "ended_at", time_or_null(has_ended ? MAX(last_ms, began_ms) : 0));
+}
+
 static void add_details(json_t *report, const struct symptoms *symptoms,
                         const struct forecast *forecast)
 {
     const struct report_reply *details = symptoms->details;
     struct bottleneck bottleneck = bottleneck_find(symptoms);
     json_object_set_new(report, "time", json_string(units_time(details->now_ms).text));
+    add_round_times(report, symptoms);
     json_object_set_new(report, "pages_per_second", json_real(details->pages_per_s));
     json_object_set_new(report, "bytes_per_second", json_real(details->bytes_per_s));
     json_object_set_new(report, "seconds_left", seconds_left(symptoms, forecast, &bottleneck));

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "cli/report/gaps.h"
+#include "cli/report/put_off.h"
 #include "cli/report/summary.h"
 #include "common/core/base/units.h"
 #include "common/queue/control/status.h"
@@ -54,6 +55,10 @@ static void write_progress(const json_t *report, struct buf *out)
                     seconds > 0 ? " left" : "");
     summary_add_row(out, "speed", "%.*f pages and %s a second", pace < 10, pace,
                     units_size(llround(number_at(report, "bytes_per_second"))).text);
+    if (*text_at(report, "ended_at")) {
+        summary_add_row(out, "ran", "from %s to %s", text_at(report, "began_at"),
+                        text_at(report, "ended_at"));
+    }
     if (*text_at(report, "sleeps_until")) {
         summary_add_row(out, "window", "sleeping until %s", text_at(report, "sleeps_until"));
     }
@@ -63,6 +68,54 @@ static void write_progress(const json_t *report, struct buf *out)
     write_texts(out, "warning", json_object_get(report, "halts"));
     gaps_write_loss(out, report);
     gaps_write_hosts(out, report);
+    if (number_at(report, "capped_links") > 0) {
+        summary_add_row(out, "missing",
+                        "links that a cap against traps has stopped, and that may be real: %.0f",
+                        number_at(report, "capped_links"));
+    }
+}
+
+static void write_jobs(const json_t *report, struct buf *out)
+{
+    write_numbers(out, "jobs", report, STATUS_COUNT_NAMES, STATUS_COUNTS);
+    if (number_at(report, "overflow") > 0) {
+        summary_add_row(out, "", "%.0f of those waiting are in the store",
+                        number_at(report, "overflow"));
+    }
+    if (number_at(report, "rendering") > 0) {
+        summary_add_row(out, "", "%.0f of those parsing are with the renderers",
+                        number_at(report, "rendering"));
+    }
+}
+
+static void write_tallies(const json_t *tallies, struct buf *out)
+{
+    double files = number_at(json_object_get(tallies, "files"), "pages");
+    const json_t *skipped = json_object_get(tallies, "skipped");
+    summary_write(out, tallies, NULL);
+    if (files > 0) {
+        summary_add_row(out, "files", "%.0f saved", files);
+    }
+    if (number_at(skipped, "trap") > 0) {
+        summary_add_row(out, "learned",
+                        "some kinds of link lead to nothing new, and are put off; trawl why URL "
+                        "shows the evidence");
+    }
+    if (put_off_is_among(skipped)) {
+        summary_add_row(
+            out, "put off",
+            "trawl export --deferred lists the links that a looser setting would fetch");
+    }
+}
+
+static void write_paused(const json_t *report, struct buf *out)
+{
+    const json_t *shown = json_object_get(report, "paused_hosts");
+    double rest = number_at(report, "paused_count") - (double)json_array_size(shown);
+    write_texts(out, "paused", shown);
+    if (rest > 0) {
+        summary_add_row(out, "", "and %.0f more", rest);
+    }
 }
 
 static void write_processes(const json_t *processes, struct buf *out)
@@ -113,19 +166,15 @@ void screen_write(const json_t *report, struct buf *out)
     summary_add_row(out, strcmp(text_at(bottleneck, "kind"), "finished") ? "bottleneck" : "state",
                     "%s", text_at(bottleneck, "sentence"));
     write_progress(report, out);
-    write_numbers(out, "jobs", report, STATUS_COUNT_NAMES, STATUS_COUNTS);
-    if (number_at(report, "overflow") > 0) {
-        summary_add_row(out, "", "%.0f of those waiting are in the store",
-                        number_at(report, "overflow"));
-    }
+    write_jobs(report, out);
     write_numbers(out, "queues", json_object_get(report, "queues"), STATUS_QUEUE_NAMES,
                   STATUS_QUEUES);
-    summary_write(out, json_object_get(report, "tallies"), NULL);
+    write_tallies(json_object_get(report, "tallies"), out);
     write_memory(json_object_get(report, "redis"), out);
     write_numbers(out, "workers", json_object_get(report, "workers"), STATUS_ROLE_NAMES,
                   STATUS_ROLES);
     write_processes(json_object_get(report, "processes"), out);
-    write_texts(out, "paused", json_object_get(report, "paused_hosts"));
+    write_paused(report, out);
     write_hosts(json_object_get(report, "hosts"), out);
     write_errors(json_object_get(json_object_get(report, "recent"), "errors"), out);
 }

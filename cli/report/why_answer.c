@@ -27,3 +27,12 @@ const char *why_answer_say_limit(struct why_answer *answer, const struct site_st
     }
     return limit.kind;
 }
+
+void why_answer_say_robots_cure(struct why_answer *answer)
+{
+    why_answer_say(
+        answer,
+        "Only the site's owner can allow it. If the site is yours, or its owner agrees, "
+        "run trawl config --host %.*s robots=ignore, and push the URL with \"force\": true.",
+        STR_ARG(settings_site(answer->settings, url_host(&answer->url))));
+}

@@ -14,6 +14,7 @@ struct why_answer {
 
     const char *verdict;
     const char *rule; /* that turns an unseen URL away, if one does */
+    bool is_unknown;  /* neither Redis nor the store has met the URL */
     json_t *lines;
 };
 
@@ -23,6 +24,9 @@ void why_answer_say(struct why_answer *answer, const char *format, ...)
 
 /* Says what holds the host, if anything does, and returns the word for that or NULL. */
 const char *why_answer_say_limit(struct why_answer *answer, const struct site_status *site);
+
+/* Says what the operator can do about a URL that robots.txt forbids. */
+void why_answer_say_robots_cure(struct why_answer *answer);
 
 /* The two kinds of subject. The second is the host of `url`. */
 bool why_url(struct why_answer *answer, struct error *err);

@@ -3,6 +3,7 @@
 #include "cli/report/why_answer.h"
 #include "common/core/base/units.h"
 #include "common/queue/fleet/event_log.h"
+#include "common/store/results.h"
 
 static const char *source_of(const struct settings *settings, struct str site, const char *name)
 {
@@ -70,6 +71,26 @@ static void say_queue(struct why_answer *answer, const struct site_status *site)
     }
 }
 
+static void say_gaps(struct why_answer *answer, const struct why_reply_site *found)
+{
+    const struct site_status *site = &found->site;
+    if (site->overflow > 0) {
+        why_answer_say(answer, "The store holds %" PRId64 " of those jobs.", site->overflow);
+    }
+    if (site->outage.ptr) {
+        why_answer_say(answer, "It has been %s since %s, and is next tried at %s.",
+                       site->is_walled ? "behind a wall" : "down",
+                       units_time(site->down_since_ms).text, units_time(site->next_probe_ms).text);
+    }
+    if (found->missing_pages) {
+        why_answer_say(answer,
+                       "This round lacks %" PRId64 " of its pages (%.*s); trawl retry --host %.*s "
+                       "asks for them again.",
+                       found->missing_pages, STR_ARG(found->missing_detail),
+                       STR_ARG(url_host(&answer->url)));
+    }
+}
+
 static void say_origin(struct why_answer *answer, struct str site,
                        const struct why_reply_origin *origin)
 {
@@ -88,24 +109,55 @@ static void say_origin(struct why_answer *answer, struct str site,
     buf_clear(&name);
 }
 
+static bool has_seed(const struct why_answer *answer)
+{
+    struct url root = {0};
+    bool found = false;
+    for (size_t i = 0; !found && i < json_array_size(answer->roots); i++) {
+        found =
+            url_parse(&root, str_of(json_string_value(json_array_get(answer->roots, i))), NULL) &&
+            str_equal(url_host(&root), url_host(&answer->url));
+    }
+    url_clear(&root);
+    return found;
+}
+
+/* Redis forgets an idle host after a day, and the store does not. */
+static bool find_trace(const struct why_answer *answer, const struct why_reply_site *found,
+                       bool *is_known, struct error *err)
+{
+    *is_known = site_status_is_known(&found->site) || found->origin_count || found->missing_pages ||
+                has_seed(answer);
+    return *is_known || !answer->store ||
+           results_has_host(answer->store, url_host(&answer->url), is_known, err);
+}
+
+static void say_unseen(struct why_answer *answer, const struct site_status *site)
+{
+    answer->verdict = "unseen";
+    why_answer_say(answer, "The crawl has never seen it%s; trawl push adds a URL of it.",
+                   answer->store ? "" : ", or not in the last day");
+    say_pace(answer, site);
+    say_address(answer, site);
+}
+
 static void describe(struct why_answer *answer, struct why_reply_site *found)
 {
     struct site_status *site = &found->site;
     bool obeys = settings_for_key(answer->settings, site->name)->robots == ROBOTS_OBEY;
-    bool is_known = found->origin_count || site->last_ms || site->is_paused;
     if (!str_equal(site->name, url_host(&answer->url))) {
         why_answer_say(answer, "It shares its slots and delay with all of %.*s.",
                        STR_ARG(site->name));
     }
     answer->verdict = why_answer_say_limit(answer, site) ? "held"
                       : site->waiting || site->fetching  ? "active"
-                      : is_known                         ? "idle"
-                                                         : "unseen";
+                                                         : "idle";
     /* Redis forgets an idle site, and with it the Crawl-delay that its origins still have. */
     for (size_t i = 0; obeys && !site->crawl_delay_ms && i < found->origin_count; i++) {
         site->crawl_delay_ms = found->origins[i].crawl_delay_ms;
     }
     say_queue(answer, site);
+    say_gaps(answer, found);
     say_pace(answer, site);
     say_address(answer, site);
     if (!obeys) {
@@ -125,11 +177,19 @@ bool why_host(struct why_answer *answer, struct error *err)
                              err)) {
         return false;
     }
-    if (found.has_crawl) {
-        describe(answer, &found);
-    } else {
+    if (!found.has_crawl) {
         answer->verdict = "unseen";
         why_answer_say(answer, "This crawl has not begun.");
+        return true;
+    }
+    bool is_known;
+    if (!find_trace(answer, &found, &is_known, err)) {
+        return false;
+    }
+    if (is_known) {
+        describe(answer, &found);
+    } else {
+        say_unseen(answer, &found.site);
     }
     return true;
 }

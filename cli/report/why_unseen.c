@@ -33,6 +33,7 @@ bool why_robots_forbid(struct why_answer *answer, const struct why_reply_url *fo
     if (!verdict.allowed) {
         why_answer_say(answer, "It is forbidden by robots.txt line %d: %.*s", verdict.line,
                        STR_ARG(verdict.rule));
+        why_answer_say_robots_cure(answer);
     }
     robots_free(robots);
     return !verdict.allowed;
@@ -182,13 +183,15 @@ bool why_unseen(struct why_answer *answer, const struct why_reply_url *found, st
         return true;
     }
     answer->verdict = "unseen";
+    answer->is_unknown = true;
     why_answer_say(answer, "The crawl has never seen it%s.",
                    answer->settings->seen_for_ms == SETTING_NONE ? "" : ", or not within seen-for");
     bool is_out = is_out_of_scope(answer);
     answer->rule = is_out ? "scope" : find_rule(answer, found);
     if (answer->rule && !is_out) {
-        why_answer_say(answer, "A link to it is not taken, because %s.",
-                       put_off_find(str_of(answer->rule))->because);
+        const struct put_off_reason *reason = put_off_find(str_of(answer->rule));
+        why_answer_say(answer, "A link to it is not taken, because %s; to have it fetched, %s.",
+                       reason->because, reason->cure);
     }
     if (answer->store && !ask_referrer(answer, err)) {
         return false;

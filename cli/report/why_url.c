@@ -15,9 +15,16 @@ static const struct {
     {"inbox", "waiting", "It has been pushed, and waits in the inbox for a fetcher to admit it."},
     {"waiting", "waiting", "It is waiting in its host's queue."},
     {"later", "waiting", "It is waiting for a retry, or for its not_before."},
+    {"parked", "waiting",
+     "It is set aside, with all its attempts, until its origin answers well again."},
+    {"held", "waiting",
+     "Its last attempt failed. That is held back until it is clear whether the page or its origin "
+     "is at fault."},
+    {"suspected", "waiting",
+     "Its answer may be a wall's, and is held back until other pages show whether it is."},
     {"fetching", "fetching", "It is in flight."},
     {"parsing", "parsing", "It has been fetched, and is with the parsers."},
-    {"rendering", "parsing", "It has been fetched, and is with the renderers."},
+    {"rendering", "rendering", "It has been fetched, and is with the renderers."},
     {"updating", "updating", "It has been fetched and parsed, and is on its way to the store."},
 };
 
@@ -43,8 +50,23 @@ static void say_place(struct why_answer *answer, const struct why_reply_url *fou
     if (found->process.ptr) {
         why_answer_say(answer, "The fetcher %.*s has it.", STR_ARG(found->process));
     }
+    if (str_is(found->place, "rendering") && !found->has_renderer) {
+        why_answer_say(answer, "No renderer is running: start trawl-renderer.");
+    }
     if (str_is(str_of(answer->verdict), "waiting")) {
         say_wait(answer, found);
+    }
+}
+
+static void say_cure(struct why_answer *answer, struct str error)
+{
+    if (str_is(error, "robots")) {
+        why_answer_say_robots_cure(answer);
+    } else if (str_is(error, "blocked")) {
+        why_answer_say(answer,
+                       "Its site has put up a wall. If that answer is the site's real state, run "
+                       "trawl accept %.*s",
+                       STR_ARG(settings_site(answer->settings, url_host(&answer->url))));
     }
 }
 
@@ -59,6 +81,7 @@ static void say_result(struct why_answer *answer, const struct record *row)
                                                                           : "failed",
                        STR_ARG(at), record_get(row, RECORD_ERROR).ptr,
                        STR_ARG(record_get(row, RECORD_ERROR_DETAIL)));
+        say_cure(answer, record_get(row, RECORD_ERROR));
         return;
     }
     why_answer_say(
@@ -67,6 +90,13 @@ static void say_result(struct why_answer *answer, const struct record *row)
         units_size(record_get_int(row, RECORD_BYTES)).text);
     if (title.len) {
         why_answer_say(answer, "Its title is \"%.*s\".", STR_ARG(str_head(title, 300)));
+    }
+    if (record_get(row, RECORD_RENDERED).ptr) {
+        why_answer_say(answer, "A browser has run its scripts.");
+    }
+    if (record_get(row, RECORD_FILE).ptr) {
+        why_answer_say(answer, "It is saved in the folder of --files, as %s",
+                       record_get(row, RECORD_FILE).ptr);
     }
     if (record_get(row, RECORD_DUPLICATE_OF).ptr) {
         why_answer_say(answer, "It is a duplicate of %s", record_get(row, RECORD_DUPLICATE_OF).ptr);
@@ -99,12 +129,15 @@ static bool say_parents(struct why_answer *answer, struct record *row, struct er
     return ok;
 }
 
-static void say_dead(struct why_answer *answer, struct str dead)
+static void say_dead(struct why_answer *answer, struct str dead, bool has_row)
 {
     char *cause = json_text_dup(json_text_get(dead, "error"));
     char *detail = json_text_dup(json_text_get(dead, "error_detail"));
     why_answer_say(answer, "It is in the dead list (%.*s: %.*s); trawl retry tries it again.",
                    STR_ARG(str_of(cause)), STR_ARG(str_of(detail)));
+    if (!has_row) {
+        say_cure(answer, str_of(cause));
+    }
     free(cause);
     free(detail);
 }
@@ -153,7 +186,7 @@ static bool explain(struct why_answer *answer, const struct why_reply_url *found
     }
     if (dead.ptr && (!answer->verdict || strcmp(answer->verdict, "dead") == 0)) {
         answer->verdict = "dead";
-        say_dead(answer, dead);
+        say_dead(answer, dead, row != NULL);
     }
     if (!answer->verdict && found->is_seen) {
         say_seen(answer, found);

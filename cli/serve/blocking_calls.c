@@ -15,7 +15,8 @@ struct blocking_call {
     const struct blocking_call_kind *kind;
     char *argument;
 
-    unsigned status;
+    enum blocking_call_end end;
+    bool lacks_redis;
     struct buf answer;
     struct error err;
 };
@@ -36,26 +37,38 @@ struct blocking_calls {
     struct control control;
 };
 
-static unsigned perform(struct blocking_calls *calls, struct blocking_call *call)
+enum blocking_call_end blocking_call_add_json(struct buf *answer, json_t *json)
+{
+    if (!json) {
+        return BLOCKING_CALL_FAILED;
+    }
+    char *text = mem_check(json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(9)));
+    buf_printf(answer, "%s\n", text);
+    free(text);
+    json_decref(json);
+    return BLOCKING_CALL_DONE;
+}
+
+static void perform(struct blocking_calls *calls, struct blocking_call *call)
 {
     struct control *control = &calls->control;
-    if (!control_is_connected(control)) {
+    bool needs_redis = !call->kind->only_reads_store;
+    if (needs_redis && !control_is_connected(control)) {
         control_close(control);
-        if (!control_open(control, calls->endpoint, false, &call->err)) {
-            return MHD_HTTP_SERVICE_UNAVAILABLE;
-        }
+        call->lacks_redis = !control_open(control, calls->endpoint, false, &call->err);
     }
-    struct blocking_call_input input = {control, calls->store_location, call->argument};
-    if (call->kind->run(&input, &call->answer, &call->err)) {
-        return MHD_HTTP_OK;
+    if (!call->lacks_redis) {
+        struct blocking_call_input input = {control, calls->store_location, call->argument};
+        call->end = call->kind->run(&input, &call->answer, &call->err);
+        call->lacks_redis =
+            needs_redis && call->end == BLOCKING_CALL_FAILED && !control_is_connected(control);
     }
-    return control_is_connected(control) ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_SERVICE_UNAVAILABLE;
 }
 
 static void on_work(uv_work_t *work)
 {
     struct blocking_calls *calls = work->data;
-    calls->running->status = perform(calls, calls->running);
+    perform(calls, calls->running);
 }
 
 static void free_call(struct blocking_call *call)
@@ -67,13 +80,21 @@ static void free_call(struct blocking_call *call)
 
 static void answer(struct blocking_call *call)
 {
-    if (call->status == MHD_HTTP_OK) {
-        exchange_add_header(call->exchange, "Cache-Control", "no-store");
-        exchange_answer(call->exchange, MHD_HTTP_OK, call->kind->content_type, &call->answer);
-    } else if (call->status == MHD_HTTP_BAD_REQUEST) {
-        exchange_fail(call->exchange, call->status, "invalid_request", call->err.text);
+    struct exchange *exchange = call->exchange;
+    exchange_add_header(exchange, "Cache-Control", "no-store");
+    if (call->lacks_redis) {
+        exchange_fail_unavailable(exchange, call->err.text);
+    } else if (call->end == BLOCKING_CALL_DONE) {
+        exchange_answer(exchange, MHD_HTTP_OK, call->kind->content_type, &call->answer);
+    } else if (call->end == BLOCKING_CALL_FAILED) {
+        exchange_fail(exchange, MHD_HTTP_BAD_REQUEST, "invalid_request", call->err.text);
+    } else if (call->end == BLOCKING_CALL_NOT_FOUND) {
+        exchange_fail(exchange, MHD_HTTP_NOT_FOUND, "not_found", call->err.text);
+    } else if (call->answer.len) {
+        exchange_answer_json(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, &call->answer);
     } else {
-        exchange_fail_unavailable(call->exchange, call->err.text);
+        error_wrap(&call->err, "the store cannot be read");
+        exchange_fail(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "store_unavailable", call->err.text);
     }
 }
 
@@ -137,7 +158,7 @@ void blocking_calls_add(struct blocking_calls *calls, struct exchange *exchange,
                         const struct blocking_call_kind *kind, struct str argument)
 {
     if (calls->waiting_count == MOST_WAITING) {
-        exchange_fail_unavailable(exchange, "too many requests are waiting for Redis");
+        exchange_fail_unavailable(exchange, "too many requests are waiting for Redis or the store");
         return;
     }
     struct blocking_call *call = mem_new(sizeof *call);

@@ -1,21 +1,35 @@
 /* Answers requests whose work blocks on Redis or the store. They run off the loop, one at a time
- * and in order, on one connection that is opened when needed. */
+ * and in order, on one connection to Redis that is opened when needed. */
 #pragma once
 
 #include "cli/serve/exchange.h"
 #include "common/queue/control/control.h"
 
 struct blocking_call_input {
-    struct control *control;
+    struct control *control;    /* open unless the kind `only_reads_store` */
     const char *store_location; /* or NULL */
     const char *argument;
 };
 
-struct blocking_call_kind {
-    /* Runs on another thread. A failure while Redis still answers is blamed on the request. */
-    bool (*run)(const struct blocking_call_input *input, struct buf *answer, struct error *err);
-    const char *content_type;
+enum blocking_call_end {
+    BLOCKING_CALL_DONE,
+    BLOCKING_CALL_FAILED, /* the request's fault, unless Redis no longer answers */
+    BLOCKING_CALL_NOT_FOUND,
+    BLOCKING_CALL_STORE_FAILED, /* an answer, if it has made one, is the body of the 503 */
 };
+
+struct blocking_call_kind {
+    /* Runs on another thread. */
+    enum blocking_call_end (*run)(const struct blocking_call_input *input, struct buf *answer,
+                                  struct error *err);
+    const char *content_type;
+    bool only_reads_store;
+};
+
+#define BLOCKING_CALL_JSON "application/json"
+
+/* For a kind's run(): takes `json`, which is NULL after a failure, and appends it to `answer`. */
+enum blocking_call_end blocking_call_add_json(struct buf *answer, json_t *json);
 
 struct blocking_calls;
 

@@ -209,14 +209,16 @@ static void watch_client(struct exchange *exchange)
 void exchange_defer(struct exchange *exchange, int64_t deadline_ms, void (*on_gone)(void *context),
                     void *context)
 {
-    drop_body(exchange);
-    move_on(exchange, PHASE_HELD);
+    if (exchange->phase != PHASE_HELD) {
+        drop_body(exchange);
+        move_on(exchange, PHASE_HELD);
+        MHD_suspend_connection(exchange->connection);
+        watch_client(exchange);
+    }
     exchange->on_gone = on_gone;
     exchange->context = context;
     exchange->deadline_ms = deadline_ms;
-    MHD_suspend_connection(exchange->connection);
     uv_timer_start(&exchange->timer, on_deadline, (uint64_t)deadline_ms, 0);
-    watch_client(exchange);
 }
 
 static void on_upload_late(uv_timer_t *timer)

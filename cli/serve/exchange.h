@@ -42,7 +42,8 @@ void exchange_fail(struct exchange *exchange, unsigned status, const char *word,
 void exchange_fail_unavailable(struct exchange *exchange, const char *detail);
 
 /* Frees the body and keeps the client waiting. If it leaves, or gets a 504 after `deadline_ms`,
- * on_gone(context) is called, and the exchange must not be used again. */
+ * on_gone(context) is called, and the exchange must not be used again. A second call
+ * replaces the deadline and the callback. */
 void exchange_defer(struct exchange *exchange, int64_t deadline_ms, void (*on_gone)(void *context),
                     void *context);
 

@@ -1,5 +1,5 @@
 /* The dashboard's files, which the build embeds from web/. They hold nothing about a crawl, so they
- * need no token; the page gets its data from the routes of console.h. */
+ * need no token; the page gets its data from the routes of operator.h and inspection.h. */
 #pragma once
 
 #include "cli/serve/server.h"

@@ -58,6 +58,12 @@ static void write_value(const struct writer *writer, const json_t *value)
     }
 }
 
+/* A tally of 0 is absent from the report. */
+static void write_count(const struct writer *writer, const json_t *tally)
+{
+    add_sample(writer, "", NULL, json_number_value(tally));
+}
+
 static void write_members(const struct writer *writer, const json_t *object)
 {
     const char *key;
@@ -127,8 +133,21 @@ static const struct metric METRICS[] = {
      "1 for what holds the crawl back."},
     {"halts", "gauge", write_value, "halt_count", NULL,
      "Reasons for which the crawl has paused itself or a host."},
+    {"complete", "gauge", write_value, "complete", NULL,
+     "1 if the crawl is finished and lacks no page."},
+    {"paused_hosts", "gauge", write_value, "paused_count", NULL, "Hosts that are paused."},
+    {"down_origins", "gauge", write_value, "down_count", NULL,
+     "Origins that are down or behind a wall, and are waited for."},
+    {"missing_pages", "gauge", write_value, "missing_pages", NULL,
+     "Pages that this round has given up on, and that leave it incomplete."},
+    {"capped_links", "gauge", write_value, "capped_links", NULL,
+     "Links that a cap against traps has stopped, and that may be real."},
     {"queue_length", "gauge", write_members, "queues", "queue", "Entries in each Redis list."},
     {"jobs", "gauge", write_stages, "", "stage", "Unfinished jobs in each stage."},
+    {"overflow_jobs", "gauge", write_value, "overflow", NULL,
+     "Waiting jobs that are in the store."},
+    {"rendering_jobs", "gauge", write_value, "rendering", NULL,
+     "Parsing jobs that are with the renderers."},
     {"jobs_admitted_total", "counter", write_value, "admitted", NULL, "Jobs admitted."},
     {"jobs_done_total", "counter", write_value, "done", NULL, "Jobs finished."},
     {"jobs_dead_total", "counter", write_value, "totals.dead", NULL, "Jobs given up on."},
@@ -152,6 +171,12 @@ static const struct metric METRICS[] = {
      "URLs not admitted in this round, by cause."},
     {"changes_total", "counter", write_members, "tallies.change", "change",
      "Pages in this round, by how they have changed."},
+    {"rendered_total", "counter", write_count, "tallies.rendered.pages", NULL,
+     "Pages rendered in this round."},
+    {"files_total", "counter", write_count, "tallies.files.pages", NULL,
+     "Files saved in this round."},
+    {"duplicates_total", "counter", write_count, "tallies.duplicates.pages", NULL,
+     "Pages in this round that have the content of another."},
     {"round", "gauge", write_value, "round.number", NULL, "The number of the round."},
     {"remaining_seconds", "gauge", write_value, "seconds_left", NULL,
      "The time that the known pages are expected to take."},

@@ -32,5 +32,9 @@ export function time(instant) {
   const isToday = date.toDateString() === new Date().toDateString();
   return date.toLocaleString([], isToday
     ? { timeStyle: "medium", hourCycle: "h23" }
-    : { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });
+    : { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
 }
+
+// The server's sentences give times in UTC. This puts them in the zone of all the others.
+export const localTimes = (text) =>
+  text.replace(/(?<=^| )\d{4}-\d\d-\d\dT[\d:.]+Z(?=$|[ .,:;)])/g, time);

@@ -1,30 +1,27 @@
-// Talks to the server: asks for the report every second, and sends the operator's actions.
+// Asks for the report every second, says when that fails, and passes the reader's clicks on.
 
+import { act } from "./actions.mjs";
 import { chartReport } from "./chart.mjs";
-import { byId, html, setText } from "./dom.mjs";
-import { plural } from "./format.mjs";
-import { showReport, showState } from "./view.mjs";
+import { byId, keepingAim, setText } from "./dom.mjs";
+import { duration, localTimes, time } from "./format.mjs";
+import { showGaps } from "./gaps.mjs";
+import { refreshHosts, showHostPause } from "./hosts.mjs";
+import { closePage, openPage } from "./page.mjs";
+import { refreshResults } from "./results.mjs";
+import { ask } from "./server.mjs";
+import { showEnd, showReport, showState } from "./view.mjs";
+import { explain } from "./why.mjs";
 
 const POLL_MS = 1000;
-const POLL_PATIENCE_MS = 10_000;
-const NOTICE_MS = 6000;
+const POLL_PATIENCE_MS = 30_000;
+const LATE_MS = 2000; // an answer that takes longer is worth a warning
 
-let pollTimer, noticeTimer;
+let pollTimer;
 let latestPoll = 0;
-
-// The token is kept for this tab alone, and travels in a header, which no other site can forge.
-async function ask(path, options = {}) {
-  const token = sessionStorage.getItem("token");
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const response = await fetch(path, { ...options, headers }).catch(() => {
-    throw new Error("the server does not answer; a local crawl's server ends with the crawl");
-  });
-  const answer = await response.json();
-  if (!response.ok) {
-    throw Object.assign(new Error(answer.error_detail), { status: response.status });
-  }
-  return answer;
-}
+let shown; // the `time` of the report that is shown, and when it came
+let late; // `since` when no report has come, and the `reason` if one is known
+let awaitsEnd = false;
+let hasEnded = false;
 
 function showLocked(isLocked) {
   byId("login").hidden = !isLocked;
@@ -40,75 +37,91 @@ function askForToken() {
   byId("token").focus();
 }
 
+// The server answers /healthz by itself. So if that comes while a report does not, Redis is slow.
+async function findReason(trouble) {
+  trouble.reason = "no answer has come";
+  const isUp = await fetch("healthz").then(() => true, () => false);
+  trouble.reason = isUp ? "Redis is not answering" : "the server does not answer";
+}
+
+function showLateness() {
+  if (!late || hasEnded || performance.now() - late.since < LATE_MS) {
+    return;
+  }
+  if (!late.reason) {
+    findReason(late);
+  }
+  const age = shown && duration((Date.now() - shown.cameMs) / 1000);
+  showState("offline");
+  keepingAim(() => setText(byId("outage"), `Not up to date: ${localTimes(late.error ?? late.reason)}.` +
+    (shown ? ` These numbers are from ${time(shown.time)}, ${age} ago.` : "")));
+}
+
+function show(report) {
+  shown = { time: report.time, cameMs: Date.now() };
+  keepingAim(() => {
+    showLocked(false);
+    showReport(report);
+    chartReport(report);
+  });
+}
+
+// A local crawl's server ends with the crawl, and answers this request as it does.
+async function awaitEnd() {
+  awaitsEnd = true;
+  const report = await ask("last-status").catch(() => { awaitsEnd = false; });
+  if (report) {
+    [awaitsEnd, hasEnded] = [false, true];
+    latestPoll++;
+    show(report);
+    showGaps({ ...report, has_store: false });
+    showEnd(report);
+    clearTimeout(pollTimer);
+    pollTimer = setTimeout(poll, 5 * POLL_MS);
+  }
+}
+
 // An action polls out of turn, so an answer may have been overtaken.
 async function poll() {
   const turn = ++latestPoll;
   clearTimeout(pollTimer);
+  late ??= { since: performance.now() };
   const { report, error } = await ask("status", { signal: AbortSignal.timeout(POLL_PATIENCE_MS) })
     .then((report) => ({ report }), (error) => ({ error }));
   if (turn !== latestPoll) {
     return;
   }
   if (error?.status === 401) {
+    late = undefined;
     askForToken();
     return;
   }
-  pollTimer = setTimeout(poll, POLL_MS);
+  pollTimer = setTimeout(poll, hasEnded ? 5 * POLL_MS : POLL_MS);
   if (error) {
-    showState("offline");
-    setText(byId("outage"), `Not up to date: ${error.message}. Trying again.`);
-  } else {
-    showLocked(false);
-    showReport(report);
-    chartReport(report);
+    late.error = error.message;
+    return;
+  }
+  [late, hasEnded] = [undefined, false];
+  show(report);
+  showGaps(report);
+  refreshHosts();
+  refreshResults(report);
+  if (!awaitsEnd) {
+    awaitEnd();
   }
 }
 
-function notify(text) {
-  setText(byId("notice"), text);
-  clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => setText(byId("notice"), ""), NOTICE_MS);
-}
-
-const OUTCOMES = {
-  pause: (host) => `Paused ${host || "the crawl"}. Requests in flight finish.`,
-  resume: (host) => `Resumed ${host || "the crawl"}.`,
-  retry: (_, { retried }) => `Queued ${plural(retried, "dead job")} again.`,
-};
-
-async function act(action, host = "") {
-  try {
-    notify(OUTCOMES[action](host, await ask(action, { method: "POST", body: host })));
-  } catch (error) {
-    notify(`Could not ${action}: ${error.message}.`);
-  }
-  poll();
-}
-
-async function explain(subject) {
-  byId("subject").value = subject;
-  const lines = await ask(`why?${new URLSearchParams({ subject })}`).then(
-    (why) => why.lines.map((line) => html("li", {}, line)),
-    (error) => [html("li", { class: "bad" }, error.message)]);
-  byId("explanation").replaceChildren(...lines);
-  byId("why").parentNode.scrollIntoView({ block: "nearest" });
-}
-
-document.addEventListener("click", ({ target }) => {
-  const { action, subject } = target.closest("[data-action]")?.dataset ?? {};
+document.addEventListener("click", ({ target, detail }) => {
+  const button = target.closest("[data-action]");
+  const { action, subject } = button?.dataset ?? {};
   if (action === "why") {
+    closePage();
     explain(subject);
-  } else if (action) {
-    if (subject) {
-      target.blur(); // or its row would count as in use, and keep the old verb
-    }
-    act(action, subject);
+  } else if (action === "open") {
+    openPage(subject);
+  } else if (action && detail < 2) { // The second click of a double click would undo the first.
+    act(button, (host, { paused }) => host ? showHostPause(host, paused) : poll());
   }
-});
-
-byId("why").addEventListener("submit", (event) => {
-  event.preventDefault();
-  explain(byId("subject").value);
 });
 
 byId("login").addEventListener("submit", (event) => {
@@ -129,4 +142,6 @@ function takeTokenFromUrl() {
 
 addEventListener("hashchange", takeTokenFromUrl);
 takeTokenFromUrl();
+setText(byId("zone"), `Times are in your zone, ${Intl.DateTimeFormat().resolvedOptions().timeZone}.`);
+setInterval(showLateness, POLL_MS / 2);
 poll();

@@ -1,7 +1,7 @@
 // Shows a report, which is the JSON of `trawl status`.
 
-import { byId, html, link, setChildren, setText } from "./dom.mjs";
-import { NONE, bytes, count, duration, plural, rate, time } from "./format.mjs";
+import { button, byId, emptyRow, html, isAimedAt, link, setChildren, setKeyed, setText } from "./dom.mjs";
+import { NONE, bytes, count, duration, localTimes, plural, rate, time } from "./format.mjs";
 
 const TALLIES = {
   status: "Answers",
@@ -9,6 +9,17 @@ const TALLIES = {
   skipped: "Skipped",
   unadmitted: "Not admitted",
   change: "Changes",
+  empty: "Empty fields",
+  pdf: "PDFs unread",
+};
+
+// These groups each count one kind of page.
+const KINDS_OF_PAGE = {
+  files: "saved as files",
+  rendered: "rendered",
+  shells: "empty shells, not rendered",
+  duplicates: "duplicates",
+  truncated: "truncated",
 };
 
 export function showState(state) {
@@ -16,13 +27,29 @@ export function showState(state) {
   document.body.dataset.state = state;
 }
 
-function showHeader({ name, state, queues }) {
-  document.title = `${name}: ${state} · Trawl`;
+function showHeader({ name, state, phase, queues }) {
+  const word = phase.replace("_", " ");
+  document.title = `${name}: ${word} · Trawl`;
   setText(byId("name"), name === "trawl" ? "" : name);
-  showState(state);
+  showState(word);
   setText(byId("pause"), state === "paused" ? "Resume" : "Pause");
   byId("pause").dataset.action = state === "paused" ? "resume" : "pause";
   byId("retry").disabled = queues.dead === 0;
+  byId("ended").hidden = true;
+}
+
+// Follows showReport() for the last report of a local crawl, whose server is then gone.
+export function showEnd({ name, ended_at, time: now }) {
+  if (!ended_at) {
+    document.title = `${name}: stopped · Trawl`;
+    showState("stopped");
+    setText(byId("bottleneck"), `the crawl was stopped at ${time(now)}: the same command goes on with it`);
+    setText(byId("forecast"), "");
+    document.querySelectorAll("#pipeline .missing").forEach((step) => step.classList.remove("missing"));
+  }
+  setKeyed(byId("hosts"), [emptyRow("The crawl is not running.")]);
+  byId("ended").hidden = false;
+  byId("actions").hidden = true;
 }
 
 function describeForecast({ time: now, seconds_left, forecast, sleeps_until }) {
@@ -33,25 +60,30 @@ function describeForecast({ time: now, seconds_left, forecast, sleeps_until }) {
   ].filter(Boolean).join(" · ");
 }
 
+function describeEnd({ began_at, ended_at }) {
+  const seconds = (Date.parse(ended_at) - Date.parse(began_at)) / 1000;
+  return `Ended at ${time(ended_at)}, after ${duration(seconds)}`;
+}
+
 function showSummary(report) {
   const { round, totals, redis } = report;
   const warnings = [...report.halts, report.forecast.warning].filter(Boolean);
   const texts = {
-    "bottleneck": report.bottleneck.sentence,
+    "bottleneck": localTimes(report.bottleneck.sentence),
     "round": `Round ${round.number}: ${count(round.done)} of ${plural(round.known, "known page")}`,
-    "forecast": describeForecast(report),
+    "forecast": report.ended_at ? describeEnd(report) : describeForecast(report),
     "page-rate": rate(report.pages_per_second),
     "byte-rate": `${bytes(report.bytes_per_second)}/s`,
     "response": totals.responses
       ? `${count(1000 * totals.response_seconds_sum / totals.responses)} ms` : NONE,
-    "time-left": report.seconds_left === null ? NONE : duration(report.seconds_left),
+    "time-left": !report.seconds_left ? NONE : duration(report.seconds_left),
     "dead": count(report.queues.dead),
     "memory": bytes(redis.used_memory) + (redis.maxmemory ? ` of ${bytes(redis.maxmemory)}` : ""),
   };
   Object.entries(texts).forEach(([id, text]) => setText(byId(id), text));
   byId("progress").value = round.known ? round.done / round.known : 0;
   setChildren(byId("warnings"),
-    warnings.map((text) => html("li", { class: "warning" }, text)));
+    warnings.map((text) => html("li", { class: "warning" }, localTimes(text))));
 }
 
 function showStep(id, jobs, note) {
@@ -59,52 +91,28 @@ function showStep(id, jobs, note) {
   setText(byId(id).querySelector("small"), note);
 }
 
-// The counts of parsing and updating include the jobs that are still queued.
-function showPipeline({ queues, workers, state, ...counts }) {
+// The counts of parsing and updating include the jobs that are still queued, and that of parsing
+// the pages that are being rendered.
+function showPipeline({ queues, workers, state, round, ...counts }) {
   const inHand = {
     fetcher: counts.fetching,
-    parser: Math.max(0, counts.parsing - queues.parse),
+    parser: Math.max(0, counts.parsing - queues.parse - counts.rendering),
+    renderer: counts.rendering,
     updater: Math.max(0, counts.updating - queues.update),
   };
   for (const [role, jobs] of Object.entries(inHand)) {
     showStep(role, jobs, workers[role] ? plural(workers[role], role) : `no ${role}`);
-    byId(role).classList.toggle("missing", !workers[role] && state !== "finished");
+    byId(role).classList.toggle("missing", !workers[role] && state === "running");
   }
+  byId("renderer").hidden = !("renderer" in workers);
   showStep("fetch-queue", counts.waiting, `+ ${count(queues.fetch)} in the inbox`);
   showStep("parse-queue", queues.parse, "responses");
   showStep("update-queue", queues.update, "records");
-  showStep("done", counts.done, `of ${count(counts.admitted)}`);
+  showStep("done", round.done, `of ${count(round.known)} in this round`);
 }
 
-const cell = (...children) => html("td", {}, ...children);
-const numberCell = (text, more = "") => html("td", { class: `number ${more}` }, text);
-const emptyRow = (text) => html("tr", {}, html("td", { class: "muted", colspan: 4 }, text));
+const numberCell = (text) => html("td", { class: "number" }, text);
 const orElse = (nodes, fallback) => nodes.length ? nodes : [fallback];
-
-// main.mjs acts on a click.
-function button(action, subject, text, label) {
-  return html("button", {
-    type: "button", class: "plain", "data-action": action, "data-subject": subject, "aria-label": label,
-  }, text);
-}
-
-function hostRow({ host, waiting, fetching, held_by }, isPaused) {
-  const verb = isPaused ? "Resume" : "Pause";
-  return html("tr", {},
-    cell(button("why", host, host, `Explain ${host}`)),
-    numberCell(waiting === undefined ? NONE : count(waiting)),
-    numberCell(fetching === undefined ? NONE : count(fetching), "minor"),
-    html("td", { class: "muted" }, held_by),
-    numberCell(button(verb.toLowerCase(), host, verb, `${verb} ${host}`)));
-}
-
-// A paused host is listed however little it has waiting, or it could not be resumed from here.
-function showHosts({ hosts, paused_hosts }) {
-  const others = paused_hosts.filter((name) => !hosts.some(({ host }) => host === name))
-    .map((host) => ({ host, held_by: "a pause" }));
-  const rows = [...hosts, ...others].map((row) => hostRow(row, paused_hosts.includes(row.host)));
-  setChildren(byId("hosts"), orElse(rows, emptyRow("Nothing is waiting.")));
-}
 
 function workerRow({ role, machine, pid, load, cpu, stalled }) {
   const meter = html("progress", { value: load, "aria-label": `Load of ${role} ${pid}` });
@@ -118,34 +126,44 @@ function workerRow({ role, machine, pid, load, cpu, stalled }) {
 
 function showTallies(tallies) {
   const chip = ([name, n]) => html("span", { class: "chip" }, `${name} `, html("b", {}, count(n)));
-  const groups = Object.entries(TALLIES).filter(([key]) => tallies[key]).map(([key, title]) =>
-    html("div", {}, html("dt", {}, title),
-      html("dd", {}, ...Object.entries(tallies[key]).sort((a, b) => b[1] - a[1]).map(chip))));
-  setChildren(byId("tallies"), groups);
+  const group = (title, counts) => html("div", {}, html("dt", {}, title),
+    html("dd", {}, ...counts.sort((a, b) => b[1] - a[1]).map(chip)));
+  const kinds = Object.entries(KINDS_OF_PAGE).filter(([key]) => tallies[key])
+    .map(([key, name]) => [name, tallies[key].pages]);
+  setChildren(byId("tallies"), orElse([
+    ...Object.entries(TALLIES).filter(([key]) => tallies[key])
+      .map(([key, title]) => group(title, Object.entries(tallies[key]))),
+    ...kinds.length ? [group("Pages", kinds)] : [],
+  ], html("div", { class: "muted" }, "Nothing yet.")));
 }
 
-function feedItem({ url, at }, tag, isBad, text) {
-  return html("li", {},
+function feedItem({ url, at, error }, tag, isBad, text) {
+  return html("li", { "data-key": `${at} ${url}` },
     html("span", { class: isBad ? "chip bad" : "chip" }, tag),
     html("bdi", { title: text }, text),
     html("time", { datetime: at }, time(at)),
     link(url),
-    button("why", url, "Why?", `Why? ${url}`));
+    ...error === "invalid_job" ? [] : [button("why", url, "Why?", `Why? ${url}`)]);
+}
+
+// A feed stands still while it is aimed at.
+function showFeed(feed, items) {
+  if (!isAimedAt(feed) || !feed.querySelector("bdi")) {
+    setKeyed(feed, orElse(items, html("li", { class: "muted" }, "None.")));
+  }
 }
 
 function showRecent({ pages, errors }) {
-  const nothing = () => html("li", { class: "muted" }, "None.");
-  setChildren(byId("pages"), orElse(pages.map((page) =>
-    feedItem(page, page.status || NONE, page.status >= 400, page.title || "No title")), nothing()));
-  setChildren(byId("errors"), orElse(errors.map((fault) =>
-    feedItem(fault, fault.error, true, fault.error_detail ?? "")), nothing()));
+  showFeed(byId("pages"), pages.map((page) =>
+    feedItem(page, page.status || NONE, page.status >= 400, page.title || "No title")));
+  showFeed(byId("errors"), errors.map((fault) =>
+    feedItem(fault, fault.error, true, fault.error_detail ?? "")));
 }
 
 export function showReport(report) {
   showHeader(report);
   showSummary(report);
   showPipeline(report);
-  showHosts(report);
   setChildren(byId("workers"), orElse(report.processes.map(workerRow), emptyRow("None is running.")));
   showTallies(report.tallies);
   showRecent(report.recent);

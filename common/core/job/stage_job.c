@@ -217,7 +217,9 @@ struct capture stage_job_capture(const struct stage_job *stage_job, struct str b
         .head = str_head(response, (size_t)stage_job->head_bytes),
         .sent_body = sent,
         .dom = str_skip(bodies, sent.len),
-        .body = is_dom ? str_skip(bodies, sent.len) : stage_job->file_body.ptr ? stage_job->file_body : sent,
+        .body = is_dom                     ? str_skip(bodies, sent.len)
+                : stage_job->file_body.ptr ? stage_job->file_body
+                                           : sent,
         .is_dom = is_dom,
         .is_file = stage_job->files != NULL,
     };
@@ -255,11 +257,25 @@ void stage_job_drop_file(struct stage_job *stage_job)
 
 void stage_job_lose_file(struct stage_job *stage_job, const char *what, int cause)
 {
-    char *detail = mem_printf("%s it in %s: %s; every daemon must have that folder, at that path", what, stage_job->files, strerror(cause));
+    char *detail = mem_printf("%s it in %s: %s; every daemon must have that folder, at that path",
+                              what, stage_job->files, strerror(cause));
     stage_job_fail(stage_job, "failed", "file", detail);
     stage_job_drop_file(stage_job);
     stage_job->job.flags |= JOB_MISSED;
     free(detail);
+}
+
+/* A retry takes the failure out of its round's tallies, which these keys have decided. */
+static void put_counted_keys(struct buf *out, const struct record *record)
+{
+    static const enum record_key KEYS[] = {RECORD_ROUND, RECORD_STATUS, RECORD_TRUNCATED,
+                                           RECORD_RENDERED};
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
+        if (record_get(record, KEYS[i]).ptr && !str_is(record_get(record, KEYS[i]), "false")) {
+            json_text_key(out, record_key_name(KEYS[i]));
+            record_write_value(record, KEYS[i], out);
+        }
+    }
 }
 
 void stage_job_write_dead(const struct job *job, struct str given, const struct record *record,
@@ -277,6 +293,7 @@ void stage_job_write_dead(const struct job *job, struct str given, const struct 
     json_text_put_string(out, "error", record_get(record, RECORD_ERROR));
     json_text_put_string(out, "error_detail", record_get(record, RECORD_ERROR_DETAIL));
     if (!str_is(record_get(record, RECORD_ERROR), "invalid_job")) {
+        put_counted_keys(out, record);
         put_job(out, "retry", job);
     }
     buf_add_char(out, '}');

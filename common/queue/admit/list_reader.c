@@ -1,5 +1,7 @@
 #include "common/queue/admit/list_reader.h"
 
+#include <sys/param.h>
+
 #include "common/core/base/json_text.h"
 #include "common/core/base/mem.h"
 #include "common/core/base/units.h"
@@ -7,6 +9,10 @@
 #include "common/core/refresh/refresh_state.h"
 #include "common/io/service.h"
 #include "common/queue/admit/admission.h"
+
+enum {
+    LONGEST_RECENT_TEXT = 300
+};
 
 struct call list_reader_peek_call(bool dead, int64_t most)
 {
@@ -81,6 +87,22 @@ static void add_pushed(struct command *args, const struct settings *settings,
     buf_clear(&as_duplicate);
 }
 
+/* The recent errors do not quote the job, which may have credentials in it. */
+static void add_invalid(struct command *args, struct stage_job *stage_job, struct str given,
+                        const char *detail)
+{
+    struct buf recent = {0};
+    buf_add_char(&recent, '{');
+    json_text_put_string(&recent, "url", STR("(a pushed job)"));
+    json_text_put_string(&recent, "error", STR("invalid_job"));
+    json_text_put_string(&recent, "error_detail", str_head(str_of(detail), LONGEST_RECENT_TEXT));
+    json_text_put_string(&recent, "at", str_of(units_time(service_wall_ms()).text));
+    buf_add_char(&recent, '}');
+    ARGS_ADD(args, invalid, .recent = buf_str(&recent));
+    add_rejection(args, stage_job, given, "invalid_job", detail);
+    buf_clear(&recent);
+}
+
 void list_reader_add_pushed(struct command *args, const struct settings *settings,
                             const char *crawl_name, struct str given, int64_t position)
 {
@@ -93,8 +115,7 @@ void list_reader_add_pushed(struct command *args, const struct settings *setting
         render_mode_keep_route(&stage_job.job, given, settings);
         add_pushed(args, settings, &stage_job, given);
     } else {
-        ARGS_ADD(args, invalid, 0);
-        add_rejection(args, &stage_job, given, "invalid_job", err.text);
+        add_invalid(args, &stage_job, given, err.text);
     }
     stage_job_clear(&stage_job);
 }
@@ -127,9 +148,56 @@ static bool read_if_wanted(struct job *job, struct str dead, const char *error,
     return wanted;
 }
 
+/* Release 0.1.0 did not note the round. */
+static int64_t round_of(struct str dead)
+{
+    return MAX(json_text_int(json_text_get(dead, "round")), 1);
+}
+
+bool list_reader_has_older_dead(const redisReply *peeked, int64_t round)
+{
+    const redisReply *entries = peek_reply_read(peeked).entries;
+    for (size_t i = 0; i < reply_count(entries); i++) {
+        struct str dead = reply_str(reply_at(entries, i));
+        if (json_text_get(dead, "round").ptr && round_of(dead) < round) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void list_reader_count_leftover(const redisReply *peeked, size_t index,
+                                struct retry_leftovers *leftovers)
+{
+    struct str dead = reply_str(reply_at(peek_reply_read(peeked).entries, index));
+    if (str_is(json_text_get(dead, "error"), "\"max_pages\"")) {
+        leftovers->past_max_pages++;
+    } else if (!json_text_get(dead, "retry").ptr && leftovers->invalid++ == 0) {
+        char *detail = json_text_dup(json_text_get(dead, "error_detail"));
+        error_set(&leftovers->fault, "%s", detail ? detail : "it is not a dead job's entry");
+        free(detail);
+    }
+}
+
+/* Appends the tallies under which updater/tallies.c has counted the failure. */
+static void write_tallies(struct buf *out, struct str dead, const char *error)
+{
+    struct str status = json_text_get(dead, "status");
+    buf_printf(out, "outcome:failed\nerror:%s", error);
+    if (status.len) {
+        buf_printf(out, "\nstatus:%cxx", status.ptr[0]);
+    }
+    if (json_text_get(dead, "truncated").ptr && strcmp(error, "file") != 0) {
+        buf_add_text(out, "\ntruncated:pages");
+    }
+    if (json_text_get(dead, "rendered").ptr) {
+        buf_add_text(out, "\nrendered:pages");
+    }
+}
+
 /* Returns whether the dead job is retried. */
 static bool add_dead(struct command *args, const struct settings *settings, struct str dead,
-                     const struct retry_filter *filter)
+                     const struct retry_filter *filter, int64_t round)
 {
     char *error = json_text_dup(json_text_get(dead, "error"));
     struct job job;
@@ -141,13 +209,16 @@ static bool add_dead(struct command *args, const struct settings *settings, stru
                !str_is(str_of(error), "max_pages")) {
         ARGS_ADD(args, drop, 0);
     } else {
-        char *tallies =
-            job.flags & JOB_MISSED ? mem_printf("outcome:failed\nerror:%s", error) : NULL;
-        struct admission_past past = {.tallies = str_of(tallies), .was_missed = tallies != NULL};
+        struct buf tallies = {0};
+        if (error && round_of(dead) == round && strcmp(error, "max_pages") != 0) {
+            write_tallies(&tallies, dead, error);
+        }
+        struct admission_past past = {.tallies = buf_str(&tallies),
+                                      .was_missed = job.flags & JOB_MISSED};
         job.flags &= ~JOB_MISSED;
         ARGS_ADD(args, valid, .as_duplicate = STR_NONE);
         admission_add_again(args, settings, &job, ADMIT_RETRY, &past);
-        free(tallies);
+        buf_clear(&tallies);
         ARGS_ADD(args, rejection, .dead = STR_NONE);
     }
     job_clear(&job);
@@ -156,12 +227,13 @@ static bool add_dead(struct command *args, const struct settings *settings, stru
 }
 
 struct call list_reader_retry_call(const redisReply *peeked, const struct settings *settings,
-                                   const struct retry_filter *filter, bool *chosen)
+                                   const struct retry_filter *filter, int64_t round, bool *chosen)
 {
     struct peek_reply peek = peek_reply_read(peeked);
     struct call call = begin_call(&peek, STR("retry"));
     for (size_t i = 0; i < reply_count(peek.entries); i++) {
-        chosen[i] = add_dead(&call.args, settings, reply_str(reply_at(peek.entries, i)), filter);
+        chosen[i] =
+            add_dead(&call.args, settings, reply_str(reply_at(peek.entries, i)), filter, round);
     }
     return call;
 }

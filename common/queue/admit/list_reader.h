@@ -16,6 +16,12 @@ struct retry_filter {
     /* An updater is to retry the failed rows, so the dead jobs that those repeat are only removed.
      */
     bool is_from_store;
+
+    /* What control_retry() has found that no plain retry can help. */
+    struct retry_leftovers {
+        int64_t invalid, past_max_pages;
+        struct error fault; /* of the first invalid job */
+    } leftovers;
 };
 
 /* What stands in the inbox for an entry that was admitted ahead of its turn. */
@@ -33,9 +39,16 @@ int64_t list_reader_list_length(const redisReply *peeked);
 void list_reader_add_pushed(struct command *args, const struct settings *settings,
                             const char *crawl_name, struct str given, int64_t position);
 
-/* Calls of admit.lua for all the entries of that reply. `chosen` needs room for them all, and gets
- * whether each is retried. */
+/* Whether one of the dead jobs in that reply has failed before the round `round`. */
+bool list_reader_has_older_dead(const redisReply *peeked, int64_t round);
+
+/* Counts the dead job at `index` in that reply, if it is one of the leftovers. */
+void list_reader_count_leftover(const redisReply *peeked, size_t index,
+                                struct retry_leftovers *leftovers);
+
+/* Calls of admit.lua for all the entries of that reply. `round` is the crawl's. `chosen` needs room
+ * for all the entries, and gets whether each is retried. */
 struct call list_reader_push_call(const redisReply *peeked, const struct settings *settings,
                                   const char *crawl_name);
 struct call list_reader_retry_call(const redisReply *peeked, const struct settings *settings,
-                                   const struct retry_filter *filter, bool *chosen);
+                                   const struct retry_filter *filter, int64_t round, bool *chosen);

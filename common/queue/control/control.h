@@ -112,8 +112,8 @@ bool control_start_round(struct control *control, struct str filter, struct str 
 bool control_cancel(struct control *control, struct str site, struct str id, int64_t *cancelled,
                     struct error *err);
 
-/* Counts the dead jobs that it retries. Sets the filter's `is_from_store` if some are no longer in
- * the dead list. */
+/* Counts the dead jobs that it retries. Sets the filter's `leftovers`, and its `is_from_store` if
+ * the dead list does not tell which pages have failed. */
 bool control_retry(struct control *control, struct retry_filter *filter, int64_t *retried,
                    struct error *err);
 

@@ -112,29 +112,51 @@ bool control_cancel(struct control *control, struct str site, struct str id, int
 
 /* Handles the next part of the dead list. `*left` counts down the entries that were there at the
  * start, and is -1 on the first call. */
-static bool retry_some(struct control *control, size_t shard, const struct retry_filter *filter,
+static bool retry_some(struct control *control, size_t shard, struct retry_filter *filter,
                        int64_t *left, int64_t *retried, struct error *err)
 {
     int64_t version = 0;
     const redisReply *reply =
         control_call_shard(control, shard, (struct call){.script = &SCRIPT_READ_SETTINGS}, err);
+    int64_t round = read_settings_reply_read(reply).round;
     struct settings *settings = reply ? stored_settings_read(reply, &version, err) : NULL;
     int64_t most = *left < 0 || *left > DEAD_AT_ONCE ? DEAD_AT_ONCE : *left;
-    reply = settings ? control_call_shard(control, shard, list_reader_peek_call(true, most), err)
-                     : NULL;
+    redisReply *peeked =
+        settings ? control_take_reply(control, shard, list_reader_peek_call(true, most), err)
+                 : NULL;
+    int64_t length = list_reader_list_length(peeked);
     bool chosen[DEAD_AT_ONCE] = {0};
-    *left = *left < 0 || *left > list_reader_list_length(reply) ? list_reader_list_length(reply)
-                                                                : *left;
-    if (reply && *left > 0 && list_reader_version(reply) == version) {
-        reply = control_call_shard(control, shard,
-                                   list_reader_retry_call(reply, settings, filter, chosen), err);
-        for (int64_t i = 0; i < reply_int(reply); i++) {
+    bool ok = peeked != NULL;
+    *left = *left < 0 || *left > length ? length : *left;
+    if (ok && *left > 0 && list_reader_version(peeked) == version) {
+        reply = control_call_shard(
+            control, shard, list_reader_retry_call(peeked, settings, filter, round, chosen), err);
+        ok = reply != NULL;
+        for (int64_t i = 0; i < reply_int(reply); i++, --*left) {
             *retried += chosen[i];
-            --*left;
+            if (!chosen[i]) {
+                list_reader_count_leftover(peeked, (size_t)i, &filter->leftovers);
+            }
         }
     }
+    freeReplyObject(peeked);
     settings_release(settings);
-    return reply != NULL;
+    return ok;
+}
+
+/* A page that failed in an earlier round may have been fetched since, or have failed again. Only
+ * its row tells, so such failures are retried from the store. The oldest head each dead list. */
+static bool find_older_dead(struct control *control, int64_t round, bool *found, struct error *err)
+{
+    for (size_t shard = 0; round > 1 && !*found && shard <= control->shards; shard++) {
+        const redisReply *peeked =
+            control_call_shard(control, shard, list_reader_peek_call(true, DEAD_AT_ONCE), err);
+        if (!peeked) {
+            return false;
+        }
+        *found = list_reader_has_older_dead(peeked, round);
+    }
+    return true;
 }
 
 static bool retry_rows(struct control *control, const struct retry_filter *filter,
@@ -155,6 +177,7 @@ bool control_retry(struct control *control, struct retry_filter *filter, int64_t
     struct status status = {0};
     bool ok = status_read(&status, control, err);
     filter->is_from_store = status.has_dropped_dead;
+    ok = ok && find_older_dead(control, status.round.number, &filter->is_from_store, err);
     status_clear(&status);
     ok = ok && (!filter->is_from_store || retry_rows(control, filter, err));
     *retried = 0;

@@ -15,6 +15,7 @@ struct site_status site_status_read(const redisReply *reply, const struct settin
     return (struct site_status){
         .overflow = site.overflow,
         .outage = down.detail,
+        .is_walled = down.is_wall,
         .down_since_ms = down.since,
         .down_until_ms = down.ends,
         .next_probe_ms = down.probe_at,
@@ -50,4 +51,10 @@ struct site_status site_status_read(const redisReply *reply, const struct settin
         .line = site.line,
         .group = settings->politeness_group,
     };
+}
+
+bool site_status_is_known(const struct site_status *site)
+{
+    return site->waiting || site->fetching || site->last_ms || site->backoff_ms ||
+           site->is_paused || site->is_asking || site->outage.ptr;
 }

@@ -17,6 +17,7 @@ struct site_status {
 
     int64_t overflow;  /* of those waiting, how many are in the store */
     struct str outage; /* why one of its origins is down, or absent */
+    bool is_walled;    /* that outage is a wall */
     int64_t down_since_ms, down_until_ms, next_probe_ms;
 
     int64_t slowed_delay_ms, slowed_connections; /* its pace while it is strained; else 0 */
@@ -38,3 +39,6 @@ struct site_status {
 
 /* Reads what describe.site() of lua/lib/inspect/describe.lua gives. It borrows from `reply`. */
 struct site_status site_status_read(const redisReply *reply, const struct settings *settings);
+
+/* Whether Redis has any trace of the site. It forgets one that has been idle for a minute. */
+bool site_status_is_known(const struct site_status *site);

@@ -76,7 +76,8 @@ static void add_outages(struct status *status, const struct status_reply *reply)
         event_log_describe_origin(down.site, down.origin, &origin);
         json_array_append_new(
             status->down,
-            json_pack("{so so ss ss ss}", "origin", text_to_json(buf_str(&origin)), "error",
+            json_pack("{so so sb so ss ss ss}", "origin", text_to_json(buf_str(&origin)), "host",
+                      text_to_json(down.site), "wall", down.is_wall, "error",
                       text_to_json(down.detail), "since", units_time(down.since).text, "until",
                       units_time(down.ends).text, "next_probe", units_time(down.probe_at).text));
         buf_clear(&origin);
@@ -170,6 +171,9 @@ static bool read_once(struct status *status, struct control *control, struct err
             begin_with_hub(status, &read, control->shards > 0);
         }
         add_shard(status, &read);
+        if (shard != SHARD_HUB || !control->shards) {
+            status->paused_count += read.paused_count; /* The hub has a copy of each pause. */
+        }
         if (status->shards) {
             struct shard_prefix prefix = shard_prefix(control->endpoint, shard, control->shards);
             json_array_append_new(status->shards, describe_shard(prefix.text, &read));
@@ -250,6 +254,18 @@ int64_t status_known(const struct status *status)
            status->queues[QUEUE_FETCH];
 }
 
+const char *status_phase(const struct status *status)
+{
+    bool is_paused = strcmp(status->state, "paused") == 0;
+    if (!status->finished || (is_paused && json_array_size(status->auto_paused))) {
+        return status->state;
+    }
+    if (status->counts[COUNT_ADMITTED] == 0) {
+        return is_paused ? "paused" : "not_begun";
+    }
+    return status->missing_pages || status->capped_links ? "incomplete" : "finished";
+}
+
 int64_t status_tally(const struct status *status, const char *group, const char *name)
 {
     const char *each;
@@ -263,7 +279,7 @@ int64_t status_tally(const struct status *status, const char *group, const char 
 
 json_t *status_to_json(const struct status *status)
 {
-    json_t *json = json_pack("{ss}", "state", status->state);
+    json_t *json = json_pack("{ss ss}", "state", status->state, "phase", status_phase(status));
     /* An alert on a role that has no worker must not fire for one that the crawl does not need. */
     bool renders = status->workers[ROLE_RENDERER] || status->rendering;
     put_numbers(json, STATUS_COUNT_NAMES, status->counts, STATUS_COUNTS);
@@ -282,16 +298,18 @@ json_t *status_to_json(const struct status *status)
         json, "halt_count",
         json_integer((json_int_t)json_array_size(status->auto_paused) + status->more_auto_paused));
     json_object_set(json, "paused_hosts", status->paused_hosts);
+    json_object_set_new(json, "paused_count", json_integer(status->paused_count));
+    json_object_set_new(json, "rendering", json_integer(status->rendering));
     json_object_set(json, "tallies", status->tallies);
     json_object_update_new(
-        json, json_pack("{sb sI sI sI sO sI sI sO ss?}", "complete",
-                        status->finished && !status->missing_pages && !status->capped_links,
-                        "capped_links", (json_int_t)status->capped_links, "overflow",
-                        (json_int_t)status->overflow, "down_count", (json_int_t)status->down_count,
-                        "down", status->down, "missing_pages", (json_int_t)status->missing_pages,
-                        "missing_hosts", (json_int_t)status->missing_hosts, "missing",
-                        status->missing, "restored_at",
-                        status->restored_ms ? units_time(status->restored_ms).text : NULL));
+        json,
+        json_pack("{sb sI sI sI sO sI sI sO ss?}", "complete",
+                  strcmp(status_phase(status), "finished") == 0, "capped_links",
+                  (json_int_t)status->capped_links, "overflow", (json_int_t)status->overflow,
+                  "down_count", (json_int_t)status->down_count, "down", status->down,
+                  "missing_pages", (json_int_t)status->missing_pages, "missing_hosts",
+                  (json_int_t)status->missing_hosts, "missing", status->missing, "restored_at",
+                  status->restored_ms ? units_time(status->restored_ms).text : NULL));
     if (status->shards) {
         json_object_set(json, "shards", status->shards);
     }

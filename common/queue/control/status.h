@@ -40,6 +40,7 @@ struct status {
     int64_t counts[STATUS_COUNTS], queues[STATUS_QUEUES], workers[STATUS_ROLES];
     json_t *tallies;      /* by group, such as "error", an object of name to count */
     json_t *paused_hosts; /* up to ten */
+    int64_t paused_count;
     char last_event[48];
 
     struct {
@@ -62,8 +63,9 @@ struct status {
     int64_t created_ms;  /* when Redis began to hold the crawl; 0 if it does not */
     int64_t restored_ms; /* when Redis was found to have lost the crawl; or 0 */
 
-    json_t
-        *down; /* origins that jobs wait for: `origin`, `error`, `since`, `until`, `next_probe` */
+    /* The origins that jobs wait for: `origin`, `host`, `wall`, `error`, `since`, `until` and
+     * `next_probe`. */
+    json_t *down;
     int64_t down_count;
     json_t *missing; /* hosts that stayed down: `host`, `pages`, `error` */
     int64_t missing_pages, missing_hosts;
@@ -87,6 +89,10 @@ struct call status_event_call(struct str key, struct str last_event, int64_t tim
 /* Of this round: the jobs that are done, and all that are known. */
 int64_t status_done(const struct status *status);
 int64_t status_known(const struct status *status);
+
+/* Where the crawl stands: "not_begun", "running", "paused", "finished" or "incomplete". Unlike
+ * `state`, it tells a crawl without jobs, and one that lacks pages, from one that is finished. */
+const char *status_phase(const struct status *status);
 
 /* One count of a group, or with `name` NULL their sum. */
 int64_t status_tally(const struct status *status, const char *group, const char *name);

@@ -65,6 +65,7 @@ bool why_reply_read_url(struct why_reply_url *found, struct control *control,
     *found = (struct why_reply_url){
         .is_seen = reply_get_int(reply, "seen"),
         .place = reply_get_str(reply, "place"),
+        .has_renderer = reply_get_int(reply, "has_renderer"),
         .may_be_waiting = reply_get_int(reply, "unsearched"),
         .process = reply_get_str(reply, "process"),
         .position = reply_get_int(reply, "position"),
@@ -127,6 +128,9 @@ bool why_reply_read_site(struct why_reply_site *found, struct control *control,
     const redisReply *reply =
         control_call_shard(control, shard_of_site(site, control->shards), call, err);
     const redisReply *origins = why_host_reply_read(reply).origins;
+    struct missing_reply missing = missing_reply_read(why_host_reply_read(reply).missing);
+    found->missing_pages = missing.pages;
+    found->missing_detail = missing.detail;
     found->has_crawl = reply_count(reply) > 0;
     found->site = site_status_read(why_host_reply_read(reply).site, settings);
     found->origin_count = MIN(reply_count(origins), WHY_REPLY_MOST_ORIGINS);

@@ -13,8 +13,8 @@ enum {
 
 struct why_reply_url {
     bool is_seen;
-    struct str
-        place; /* "inbox", "waiting", "later", "fetching", "parsing", "updating"; or absent */
+    struct str place;    /* a word of lua/scripts/inspect/why_url.lua, such as "inbox"; or absent */
+    bool has_renderer;   /* set only if that place is "rendering" */
     bool may_be_waiting; /* no place was found, but a queue was too long to search to its end */
     struct str process;  /* the fetcher that has it in flight, or absent */
     int64_t position;    /* in its site's queue, from 1; or 0 */
@@ -43,6 +43,8 @@ struct why_reply_site {
     struct site_status site;
     struct why_reply_origin origins[WHY_REPLY_MOST_ORIGINS];
     size_t origin_count;
+    int64_t missing_pages; /* of this round */
+    struct str missing_detail;
 };
 
 /* Appends to the array `roots` the first folders that scope is measured from. */

@@ -1,8 +1,10 @@
 """What `trawl serve` offers to monitoring and to scripts, and `trawl crawl --listen`."""
 
+import contextlib
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 from pathlib import Path
 
@@ -33,7 +35,7 @@ def scrape(bridge):
 def test_the_alert_rules_pass_their_tests_and_use_metrics_that_exist(fleet):
     promtool("test", "rules", ROOT / "deploy/alerts.test.yml")
     used = set(re.findall(r"trawl_(\w+)", (ROOT / "deploy/alerts.yml").read_text()))
-    assert used <= {series.split()[0] for series in scrape(Bridge(fleet))}
+    assert used <= set(re.findall(r"# TYPE trawl_(\w+)", Bridge(fleet).get("/metrics").text))
 
 
 def test_metrics_and_status_count_a_crawl(fleet, serve):
@@ -48,14 +50,15 @@ def test_metrics_and_status_count_a_crawl(fleet, serve):
     expected = {"jobs_done_total": 4, "jobs_dead_total": 1, 'queue_length queue="dead"': 1,
                 'state state="finished"': 1, 'state state="running"': 0, 'jobs stage="waiting"': 0,
                 'workers role="parser"': 1, 'outcomes_total outcome="fetched"': 3,
-                'answers_total status="4xx"': 1, 'bottleneck kind="finished"': 1}
+                'answers_total status="4xx"': 1, 'bottleneck kind="finished"': 1,
+                "complete": 1, "missing_pages": 0, "down_origins": 0, "files_total": 0}
     assert {name: metrics[name] for name in expected} == expected
     assert metrics["requests_total"] > metrics["requests_reused_total"] > 0
     buckets = [n for name, n in metrics.items() if name.startswith("response_seconds_bucket")]
     assert buckets == sorted(buckets) and buckets[-1] == metrics["response_seconds_count"]
     assert not any("127.0.0.1" in name for name in metrics)
     served, printed = bridge.get("/status").json, fleet.status()
-    assert served.keys() == printed.keys() and served["tallies"] == printed["tallies"]
+    assert served.keys() == {*printed, "has_store"} and served["tallies"] == printed["tallies"]
 
 
 def test_health_and_status_follow_redis_away_and_back(fleet):
@@ -86,8 +89,11 @@ def test_a_token_guards_data_and_actions_but_not_the_page_or_health(fleet):
     eventually(lambda: bridge.get("/healthz").status == 200)
     policy = bridge.get("/").headers["Content-Security-Policy"]
     assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy
-    for path in "/status", "/metrics", "/why?subject=a.test":
+    for path in "/status", "/metrics", "/why?subject=a.test", "/hosts":
         assert (bridge.get(path).status, bridge.get(path, headers=TOKEN).status) == (401, 200)
+    for path in "/results", "/result?row=1", "/deferred", "/last-status":
+        assert bridge.get(path).status == 401
+        assert bridge.get(path, headers=TOKEN).status == (204 if "status" in path else 404)
     for path in "/pause", "/resume", "/retry":
         assert bridge.post(path, "").status == 401
         assert bridge.post(path, "", headers={**TOKEN, "Origin": "http://a.test"}).status == 403
@@ -105,9 +111,24 @@ def test_what_is_not_a_host_is_refused_and_pauses_nothing(fleet):
     assert (fleet.status()["state"], fleet.status()["paused_hosts"]) == ("finished", [])
 
 
-def test_why_says_when_the_store_cannot_be_read(fleet):
-    lines = Bridge(fleet, "--store", "absent.db").get("/why?subject=http://a.test/").json["lines"]
-    assert "absent.db" in lines[-1]
+def test_a_store_that_fails_is_named_in_a_503_beside_what_redis_knows(fleet, serve):
+    site, bridge = serve({"/": page()}), Bridge(fleet, "--store", fleet.store)
+
+    def check(verdict):
+        for path in "/results", "/result?row=1", f"/why?subject={site.url()}":
+            got = bridge.get(path)
+            assert got.fault == (503, "store_unavailable")
+            assert "pages.db" in got.json["error_detail"]
+        assert got.json["verdict"] == verdict
+
+    check("unseen")
+    updater = fleet.start_all()[2]
+    fleet.run(site.url())
+    updater.stop()
+    with contextlib.closing(sqlite3.connect(fleet.store)) as store:
+        store.execute("ALTER TABLE pages RENAME TO elsewhere")
+    check("done")
+    assert bridge.get("/why?subject=http://").fault == (400, "invalid_request")
 
 
 @pytest.mark.parametrize("command", ["crawl", "recrawl"])

@@ -116,15 +116,64 @@ def test_each_setting_that_holds_a_host_is_named(fleet, serve):
     fleet.config(delay=0, rate="")
     status = await_bottleneck(fleet, "host_connections", "host-connections of 2")
     assert status["hosts"] == [
-        {"host": "127.0.0.1", "waiting": 7, "fetching": 2, "held_by": "host-connections of 2"}]
+        {"host": "127.0.0.1", "waiting": 7, "fetching": 2, "held_by": "host-connections of 2",
+         "paused": False}]
     opens, closes = (time.strftime("%H:%M", time.gmtime(time.time() + s)) for s in (7200, 9000))
     fleet.config(window=f"{opens}-{closes} UTC")
     await_bottleneck(fleet, "window", "its window, which is closed until")
     fleet.trawl("pause", "127.0.0.1")
-    await_bottleneck(fleet, "host_paused", "127.0.0.1 is held by a pause")
+    await_bottleneck(fleet, "host_paused", "a pause: trawl resume 127.0.0.1 lets it go on")
     fleet.trawl("pause")
     await_bottleneck(fleet, "paused", "the crawl is paused: trawl resume")
     daemons[0].kill()
+
+
+def test_a_host_that_answers_slowly_is_held_by_its_connections_at_every_instant(fleet, serve):
+    def slowly(request):
+        time.sleep(0.6)
+        return page()
+
+    site = serve({"/robots.txt": None, "*": slowly})
+    fleet.config(delay="150ms", host_connections=2)
+    fleet.start_all()
+    fleet.push(*(site.url(f"/{n}") for n in range(500)))
+    eventually(lambda: fleet.count("done") >= 1)
+    reasons = set()
+    while fleet.count("done") < 7:
+        reasons.add(fleet.status()["hosts"][0]["held_by"])
+    assert not any(reason.startswith("its delay") for reason in reasons)
+    await_bottleneck(fleet, "host_connections", "host-connections of 2: raise host-connections")
+
+
+def test_a_redis_near_its_maxmemory_is_named_before_any_host(fleet, serve):
+    site = serve({"/robots.txt": None, "*": Gate(page())})
+    fleet.redis.setrange("ballast", 40_000_000, "x")
+    fleet.redis.config_set("maxmemory", int(fleet.redis.info()["used_memory"] / 0.85))
+    daemons = fleet.start_all()
+    fleet.push(*(site.url(f"/{n}") for n in range(9)))
+    eventually(lambda: len(site.got()) == 2)
+    await_bottleneck(fleet, "redis_memory", "past 80% of its maxmemory")
+    fleet.redis.delete("ballast")
+    await_bottleneck(fleet, "host_connections", "host-connections of 2")
+    daemons[0].kill()
+
+
+def test_a_retry_counts_a_page_once_though_it_failed_in_two_rounds(fleet, serve):
+    site = serve({"/": page("Home", "/bad", "/mended"), "/bad": answer(status=500),
+                  "/mended": answer(status=500)})
+    fleet.config(retries=0, host_connections=1)
+    fleet.start_all()
+    fleet.run(site.url())
+    site.pages["/mended"] = page()
+    fleet.trawl("recrawl")
+    fleet.wait()
+    assert len(fleet.dead()) == 3
+    site.pages["/bad"] = page()
+    fleet.trawl("retry")
+    fleet.wait()
+    status = fleet.status()
+    assert status["round"] == {"number": 2, "done": 3, "known": 3} and fleet.dead() == []
+    assert status["tallies"]["status"] == {"2xx": 3} and "error" not in status["tallies"]
 
 
 def test_fetchers_at_their_limit_and_a_fleet_at_its_own_are_told_apart(fleet, serve):
@@ -185,4 +234,4 @@ def test_watch_redraws_a_terminal_and_keeps_within_it(fleet):
     os.close(ours)
     os.close(theirs)
     screen = shown.split(b"\033[H\033[J")[1]
-    assert screen.startswith(b"trawl: finished") and screen.count(b"\n") == 4
+    assert screen.startswith(b"trawl: not begun") and screen.count(b"\n") == 4

@@ -1,4 +1,6 @@
 import json
+import re
+import shlex
 
 from fleet import eventually, trawl
 from sites import Gate, answer, page, robots
@@ -94,7 +96,7 @@ def test_a_host_shows_its_slots_its_delay_with_the_source_its_robots_and_its_que
     site = serve({"/robots.txt": robots("User-agent: *\nCrawl-delay: 600")})
     fleet.config(host_connections=3)
     verdict, said = why(fleet, "127.0.0.1")
-    assert verdict == "unseen" and "has not been asked for" in said
+    assert verdict == "unseen" and "never seen it" in said and "queue" not in said
     fleet.start("fetcher")
     fleet.push(site.url("/a"), site.url("/b"))
     verdict, said = eventually(lambda: "Crawl-delay" in (w := why(fleet, "127.0.0.1"))[1] and w)
@@ -103,6 +105,43 @@ def test_a_host_shows_its_slots_its_delay_with_the_source_its_robots_and_its_que
     assert "Its queue holds 2, and it is next due in" in said
     fleet.config("--host", "127.0.0.1", "delay=1h")
     assert "1h00m, which is this host's own setting" in why(fleet, "127.0.0.1")[1]
+
+
+def test_the_advice_on_a_url_that_robots_txt_bars_gets_it_fetched(fleet, serve):
+    site = serve({"/robots.txt": RULES, "*": page()})
+    url = site.url("/docs/private/1")
+    fleet.start_all()
+    fleet.run(url)
+    for store in [], ["--store", fleet.store]:
+        [advice] = re.findall('run trawl (.*), and push the URL with "force": true',
+                              why(fleet, url, *store)[1])
+    fleet.trawl(*shlex.split(advice))
+    assert [record["status"] for record in fleet.run({"url": url, "force": True})] == [200]
+
+
+def test_a_page_is_found_without_its_scheme_and_the_answer_has_its_subject_and_time(fleet, serve):
+    site = serve({"/a": page("Lamp")})
+    fleet.start_all()
+    [record] = fleet.run(site.url("/a"))
+    for target, scheme, verdict in ("/a", "http", "stored"), ("/b", "https", "unseen"):
+        typed = site.url(target).removeprefix("http://")
+        said = json.loads(fleet.trawl("why", "--json", typed, "--store", fleet.store).stdout)
+        assert (said["subject"], said["verdict"]) == (f"{scheme}://{typed}", verdict)
+        assert said["time"] >= record["fetched_at"]
+    secure = site.url("/a").replace("http", "https")
+    assert why(fleet, secure, "--store", fleet.store)[0] != "stored"
+
+
+def test_a_host_that_redis_has_forgotten_is_known_by_its_rows(stored, serve):
+    fleet, site = stored, serve({"/": page()}, ["127.0.0.12"])
+    fleet.start_all()
+    fleet.run({"url": site.url(), "follow": False})
+    fleet.redis.delete(*fleet.redis.keys("trawl:_site:*"), *fleet.redis.keys("trawl:_origin:*"))
+    assert "or not in the last day" in why(fleet, "127.0.0.12")[1]
+    assert why(fleet, "127.0.0.12", "--store", fleet.store)[0] == "idle"
+    for host in "127.0.0.1", "127.0.0.121":
+        verdict, said = why(fleet, host, "--store", fleet.store)
+        assert verdict == "unseen" and "has never seen it;" in said
 
 
 def test_a_folder_answers_from_its_own_store_and_shows_no_escape_or_password(crawl, serve):

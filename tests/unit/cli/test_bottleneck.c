@@ -94,6 +94,9 @@ TEST(a_redis_near_its_maxmemory_changes_the_cure)
     stage(&scene);
     scene.details.is_low_on_memory = scene.details.is_frontier_full = true;
     expect(&scene, "frontier_full", "maxmemory");
+    scene.details.is_frontier_full = false;
+    scene.details.sites[0].fetching = 2;
+    expect(&scene, "redis_memory", "raise maxmemory");
 }
 
 TEST(jobs_that_wait_for_a_time_say_when)
@@ -117,6 +120,12 @@ TEST(a_host_is_held_by_the_slowest_of_its_limits)
         {"delay", {.delay_ms = 1000, .fetching = 2, .last_ms = NOW_MS, .response_us = 50000}},
         {"host_connections",
          {.delay_ms = 10, .fetching = 2, .last_ms = NOW_MS, .response_us = 900000}},
+        {"host_connections", {.delay_ms = 1000, .last_ms = NOW_MS, .response_us = 3000000}},
+        {"delay", {.delay_ms = 10, .fetching = 2, .last_ms = NOW_MS - 50, .response_us = 5000}},
+        {"host_connections",
+         {.delay_ms = 10, .fetching = 2, .last_ms = NOW_MS - 5000, .response_us = 5000}},
+        {"outage", {.outage = STR("502")}},
+        {"wall", {.outage = STR("403"), .is_walled = true}},
         {"retry_after", {.delay_ms = 1000, .backoff_ms = NOW_MS + 1, .is_retry_after = true}},
         {"delay", {.delay_ms = 1000, .backoff_ms = NOW_MS, .is_retry_after = true}},
         {"backoff", {.backoff_ms = NOW_MS + 1}},

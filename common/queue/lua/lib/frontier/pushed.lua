@@ -2,6 +2,7 @@
 local call = require("call")
 local args = require("args")
 local crawl = require("crawl")
+local meter = require("meter")
 local user_lists = require("user_lists")
 local share = require("share")
 local admission = require("admission")
@@ -41,14 +42,19 @@ function pushed.read()
     local job = args.read("job")
     job.as_duplicate, job.past_max_pages = step.as_duplicate, args.read("rejection")
     return name, job
+  elseif name == "invalid" then
+    local rejection = args.read("rejection")
+    rejection.recent = step.recent
+    return name, rejection
   end
-  return name, name == "invalid" and args.read("rejection")
+  return name
 end
 
 -- Acts on a step `valid` or `invalid`, as pushed.read() gave it.
 function pushed.take(name, job)
   if name == "invalid" then
     reject(job)
+    meter.note_recent("errors", job.recent)
     crawl.tally("unadmitted:invalid_job", 1)
   elseif name == "valid" then
     if job.root and job.source == "push" then

@@ -75,7 +75,13 @@ function describe.down(field, packed)
   local name, own_origin = string.match(field, "^(%S*) (%S*)")
   local detail, since, ends, probe_at = cmsgpack.unpack(packed)
   return calls.reply.down({ site = name, origin = own_origin, detail = detail, since = since,
-    ends = ends, probe_at = probe_at })
+    ends = ends, probe_at = probe_at, is_wall = string.sub(field, -5) == " wall" })
+end
+
+-- Returns the reply `missing` for a field of keys.missing and its value.
+function describe.missing(name, packed)
+  local pages, detail = cmsgpack.unpack(packed)
+  return calls.reply.missing({ site = name, detail = detail, pages = pages })
 end
 
 local function some_down(s)
@@ -83,7 +89,7 @@ local function some_down(s)
     for name in pairs(names) do
       local packed = redis.call("HGET", keys.down, s.name .. " " .. name .. ending)
       if packed then
-        return describe.down(s.name .. " " .. name, packed)
+        return describe.down(s.name .. " " .. name .. ending, packed)
       end
     end
   end

@@ -52,9 +52,18 @@ local function some_of(key, describe_one)
   return found
 end
 
-local function describe_missing(name, packed)
-  local pages, detail = cmsgpack.unpack(packed)
-  return calls.reply.missing({ site = name, detail = detail, pages = pages })
+-- A scan gives the same sites each time, as a random sample would not.
+local function some_paused()
+  local names, cursor = {}
+  while #names < SHOWN and cursor ~= "0" do
+    local part
+    cursor, part = unpack(redis.call("SSCAN", keys.paused, cursor or 0, "COUNT", SHOWN))
+    for _, name in ipairs(part) do
+      names[#names + 1] = name
+    end
+  end
+  table.sort(names)
+  return { unpack(names, 1, math.min(#names, SHOWN)) }
 end
 
 -- Whether every updater has a store other than the one that holds the overflow.
@@ -81,7 +90,8 @@ local function run()
     queues = lengths(),
     workers = workers,
     tallies = redis.call("HGETALL", keys.tallies),
-    paused_sites = redis.call("SRANDMEMBER", keys.paused, SHOWN),
+    paused_sites = some_paused(),
+    paused_count = redis.call("SCARD", keys.paused),
     last_event = crawl.last_event(),
     round = state.round.number,
     began = state.round.began,
@@ -110,7 +120,7 @@ local function run()
     cap = state.capped and redis.call("HVALS", keys.capped)[1],
     missing_count = state.missing,
     missing_sites = state.missing and redis.call("HLEN", keys.missing),
-    missing = state.missing and some_of(keys.missing, describe_missing),
+    missing = state.missing and some_of(keys.missing, describe.missing),
   })
 end
 

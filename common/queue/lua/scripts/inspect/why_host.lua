@@ -3,6 +3,7 @@
 -- Returns  {} without a crawl
 local calls = require("calls")
 local args = require("args")
+local keys = require("keys")
 local crawl = require("crawl")
 local site = require("site")
 local describe = require("describe")
@@ -23,7 +24,9 @@ local function run(wanted)
   for _, name in ipairs(args.rest()) do
     add(name)
   end
-  return calls.reply.why_host({ site = describe.site(s.name), origins = origins })
+  local missing = redis.call("HGET", keys.missing, s.name)
+  return calls.reply.why_host({ site = describe.site(s.name), origins = origins,
+    missing = missing and describe.missing(s.name, missing) })
 end
 
 return { run = run, is_read_only = true }

@@ -108,7 +108,28 @@ local function look_in_frontier()
     return is_placed(frontier.unpack_later(packed))
   end)
   found.later_at = member and tonumber(redis.call("ZSCORE", keys.later, member))
-  found.unsearched = found.unsearched or site.waiting(s) > s.queued
+  found.unsearched = found.unsearched or (s.overflow or 0) > 0
+end
+
+-- These lists have the jobs of an origin that is down, has a wall, or is in doubt.
+local function look_in_origin()
+  local ending = s.name .. " " .. url.origin
+  look("parked", from_tail(keys.parked .. ending), function(packed)
+    return is_entry((cmsgpack.unpack(packed)))
+  end)
+  for _, place in ipairs({ "held", "suspected" }) do
+    look(place, range("LRANGE", keys[place] .. ending), function(packed)
+      return is_entry(cmsgpack.unpack(packed).entry)
+    end)
+  end
+end
+
+local function has_renderer()
+  for _, each in pairs(worker.all()) do
+    if each.role == "render" and each.deadline >= call.now then
+      return true
+    end
+  end
 end
 
 local function run(wanted)
@@ -120,6 +141,7 @@ local function run(wanted)
   if found.seen then
     look_in_leases()
     look_in_frontier()
+    look_in_origin()
     look("parsing", values_of(keys.ledger .. "parse"), is_json)
     look("rendering", values_of(keys.ledger .. "render"), is_json)
     look("updating", values_of(keys.ledger .. "update"), is_json)
@@ -131,6 +153,7 @@ local function run(wanted)
     return string.find(text, '"retry":{"url":' .. url.quoted, 1, true)
   end)
   found.site, found.origin = describe.site(s.name), describe.origin(s, url.origin, true)
+  found.has_renderer = found.place == "rendering" and has_renderer()
   found.pages = math.max(cluster.pages_admitted(), 0)
   found.site_pages = tonumber(redis.call("HGET", keys.site_pages, s.name))
   found.variants = variants.count(url.path)
