@@ -28,9 +28,9 @@ function readForm() {
   };
 }
 
-function fieldCell(name, { fields, changes }) {
+function fieldCell(name, { fields, changes, change: kind }) {
   const field = fields.find(([own]) => own === name);
-  const change = changes.find(([own]) => own === name);
+  const change = kind !== "new" && changes.find(([own]) => own === name);
   return html("td", { "data-label": name },
     ...change ? [html("del", {}, value(change[1])), " "] : [], field ? value(field[1]) : "");
 }

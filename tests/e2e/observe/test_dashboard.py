@@ -61,7 +61,7 @@ def test_an_operator_watches_and_steers_a_local_crawl(fleet, serve, browser):
     gate.open()
     assert bridge.daemon.process.wait(PATIENCE) == 0
     browser.shows("#ended", "has ended")
-    assert "4 of 4" in browser.text("#round")
+    assert "4 of 4" in browser.text("#round") and browser.text("#why") == ""
     assert re.fullmatch(r"Ended at .*\d:\d\d:\d\d, after \d.*", browser.text("#forecast"))
     eventually(browser.complaints)  # The page has found the server gone, and keeps the result.
     assert (browser.text("#state"), browser.text("#outage")) == ("finished", "")

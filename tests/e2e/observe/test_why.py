@@ -144,6 +144,32 @@ def test_a_host_that_redis_has_forgotten_is_known_by_its_rows(stored, serve):
         assert verdict == "unseen" and "has never seen it;" in said
 
 
+def test_a_failure_that_is_held_back_is_explained(fleet, serve):
+    gate = Gate(page("Other"))
+    site = serve({"/robots.txt": None, "/": page(), "/a": answer(status=502), "*": gate})
+    fleet.config(host_connections=1)
+    fleet.start_all()
+    fleet.run(site.url())
+    fleet.push(*map(site.url, ["/a", "/b", "/c"]))
+    eventually(lambda: site.got("/b"))
+    verdict, said = why(fleet, site.url("/a"))
+    assert verdict == "waiting" and "Its last attempt failed. That is held back" in said
+    gate.open()
+
+
+def test_an_answer_that_may_be_a_walls_is_explained(fleet, serve):
+    site = serve({"/robots.txt": None, "*": lambda request: page(request.target)})
+    fleet.config(host_connections=1)
+    fleet.start_all()
+    for target in "/a", "/b", "/c":
+        fleet.run(site.url(target))
+    gate = site.pages["*"] = Gate(page("Other"))
+    site.pages["/a"] = answer("no", 403)
+    fleet.trawl("recrawl")
+    eventually(lambda: "may be a wall's" in why(fleet, site.url("/a"))[1])
+    gate.open()
+
+
 def test_a_folder_answers_from_its_own_store_and_shows_no_escape_or_password(crawl, serve):
     site = serve({"/": page("a\033[2Jb")})
     crawl(site.url())
