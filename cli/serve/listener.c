@@ -77,7 +77,8 @@ int listener_open(const struct listener *listener, struct error *err)
         char *name = authority_format(&address);
         log_info("listening on http://%s", name);
         if (*listener->made_token) {
-            log_info("jobs and commands need a token; the dashboard with it is http://%s/#token=%s",
+            log_info("jobs, commands and results need a token; the dashboard with it is "
+                     "http://%s/#token=%s",
                      name, listener->made_token);
         }
         free(name);

@@ -90,8 +90,9 @@ static bool has_access(const struct server *server, struct exchange *exchange, c
     };
     struct error why;
     const struct listener *listener = server->listener;
-    const char *token = *listener->made_token && !access_only_reads(&request) ? listener->made_token
-                                                                              : listener->token;
+    bool is_sensitive = access == ROUTE_PRIVATE || !access_only_reads(&request);
+    const char *token =
+        *listener->made_token && is_sensitive ? listener->made_token : listener->token;
     enum access_decision verdict = access_decide(&request, token, &why);
     if (verdict == ACCESS_UNAUTHORIZED && access == ROUTE_PUBLIC) {
         return true;

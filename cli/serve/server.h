@@ -5,8 +5,9 @@
 #include "cli/serve/listener.h"
 
 enum route_access {
-    ROUTE_PROTECTED,
-    ROUTE_PUBLIC /* needs no token, so it must tell nothing about the crawl */
+    ROUTE_PROTECTED, /* a token that the server has made guards it only if it acts */
+    ROUTE_PRIVATE,   /* shows what pages contain, perhaps behind a login, so any token guards it */
+    ROUTE_PUBLIC     /* needs no token, so it must tell nothing about the crawl */
 };
 
 /* A table of them ends with a zeroed row. A path has one method. */

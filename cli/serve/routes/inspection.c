@@ -177,8 +177,8 @@ static void on_deferred(void *calls, struct exchange *exchange)
 
 const struct route INSPECTION_ROUTES[] = {
     {"GET", "/why", 0, on_why, ROUTE_PROTECTED},
-    {"GET", "/results", 0, on_results, ROUTE_PROTECTED},
-    {"GET", "/result", 0, on_result, ROUTE_PROTECTED},
-    {"GET", "/deferred", 0, on_deferred, ROUTE_PROTECTED},
+    {"GET", "/results", 0, on_results, ROUTE_PRIVATE},
+    {"GET", "/result", 0, on_result, ROUTE_PRIVATE},
+    {"GET", "/deferred", 0, on_deferred, ROUTE_PRIVATE},
     {0},
 };

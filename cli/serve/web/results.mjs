@@ -10,6 +10,7 @@ import { ask, throttled, withQuery } from "./server.mjs";
 const ROWS_IN_A_PAGE = 50;
 const MOST_COLUMNS = 6;
 const TYPING_MS = 250;
+const NEEDS_TOKEN = "To see the results, open the URL that Trawl printed, which has the token.";
 
 let starts = [""]; // the `before` of each page up to the one that is shown
 let next = null;
@@ -105,7 +106,7 @@ async function load(isQuiet = false) {
   } catch (error) {
     loadedFor = undefined;
     if (turn === latest) {
-      keepOrExplain(isQuiet, error.message);
+      keepOrExplain(isQuiet, error.status === 401 ? NEEDS_TOKEN : error.message);
     }
   }
   isLoading &&= turn !== latest;

@@ -81,6 +81,20 @@ def test_a_pages_title_fields_and_text_stay_text(fleet, serve, browser):
 
 
 @pytest.mark.slow
+def test_a_token_that_the_server_makes_guards_what_pages_contain(fleet, serve, browser):
+    fleet.start_all()
+    fleet.run(serve({"/": page("Members only")}).url())
+    bridge = Bridge(fleet, "--store", fleet.store, "--make-token")
+    for path in "/results", "/result?row=1", "/deferred":
+        assert bridge.get(path).fault == (401, "unauthorized")
+    assert bridge.get("/status").status == bridge.get("/why?subject=a.test").status == 200
+    browser.open(bridge.url)
+    browser.shows("#paging", "open the URL that Trawl printed")
+    browser.open(bridge.url_with_token())
+    browser.shows("#results", "Members only")
+
+
+@pytest.mark.slow
 def test_a_listing_shows_its_items_and_those_that_changed(stored, serve, browser):
     fleet, stock = stored, Catalogue(5)
     site = serve({"*": stock})
