@@ -45,7 +45,8 @@ int main(int argc, char **argv)
     const char *names[COUNT_OF(COMMANDS)];
     struct error err;
     signal(SIGPIPE, SIG_IGN);
-    if (!word.ptr || str_is(word, "--help") || str_is(word, "-h") || str_is(word, "help")) {
+    if (!word.ptr || str_is(word, "--help") || str_is(word, "--help-all") || str_is(word, "-h") ||
+        str_is(word, "help")) {
         print_commands(word.ptr ? stdout : stderr);
         return word.ptr ? EXIT_DONE : EXIT_USAGE;
     }

@@ -1,4 +1,4 @@
-# Bash completion for trawl and its daemons. All that it offers is read from their --help.
+# Bash completion for trawl and its daemons. All that it offers is read from their --help-all.
 # shellcheck shell=bash
 
 # Prints the words that may follow the word $1, given the help on stdin.
@@ -38,7 +38,7 @@ _trawl() {
     if [[ $previous == = ]]; then
         previous=${COMP_WORDS[COMP_CWORD - 2]}
     fi
-    words=$("${program[@]}" --help 2>/dev/null | _trawl_words "$previous")
+    words=$("${program[@]}" --help-all 2>/dev/null | _trawl_words "$previous")
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
     if [[ ${COMPREPLY[0]:-} == *= ]]; then
         compopt -o nospace 2>/dev/null

@@ -82,8 +82,8 @@ static bool read_setting(struct flags *flags, struct reader *reader, const struc
 static bool refuse_unknown(const struct usage *usage, struct str word, struct error *err)
 {
     const struct flag *all[MAX_NAMES];
-    const char *names[2 * MAX_NAMES] = {"help", "version"};
-    size_t count = 2;
+    const char *names[2 * MAX_NAMES] = {"help", "help-all", "version"};
+    size_t count = 3;
     for (size_t i = list_flags(usage, all); i-- > 0;) {
         names[count++] = all[i]->name;
     }
@@ -99,7 +99,8 @@ static bool refuse_unknown(const struct usage *usage, struct str word, struct er
         return error_set(err, "%.*s is a crawl setting; set it with trawl config %.*s=VALUE",
                          STR_ARG(word), STR_ARG(name));
     }
-    return error_set(err, "unknown flag %.*s; --help lists them", STR_ARG(word));
+    return error_set(err, "unknown flag %.*s; %s lists them", STR_ARG(word),
+                     usage->common_flags ? "--help-all" : "--help");
 }
 
 static bool read_option(struct flags *flags, struct reader *reader, struct error *err)
@@ -166,6 +167,9 @@ bool flags_parse(struct flags *flags, const struct usage *usage, int argc, char 
             flags->operands[flags->operand_count++] = word.ptr;
         } else if (str_is(word, "--help") || str_is(word, "-h")) {
             help_print(usage);
+            return false;
+        } else if (str_is(word, "--help-all")) {
+            help_print_all(usage);
             return false;
         } else if (str_is(word, "--version")) {
             help_print_version();

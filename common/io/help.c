@@ -42,18 +42,38 @@ void help_print_settings(const char *prefix, const char *separator)
     }
 }
 
+static void print_flags(const struct flag *table)
+{
+    for (const struct flag *flag = table; flag->name; flag++) {
+        print_flag(flag);
+    }
+}
+
 void help_print(const struct usage *usage)
+{
+    if (!usage->common_flags) {
+        help_print_all(usage);
+        return;
+    }
+    printf("Usage: %s\n\n%s\n\nCommon options:\n", usage->synopsis, usage->summary);
+    print_flags(usage->common_flags);
+    puts("\n--help-all lists every option and setting, as the man page does.");
+}
+
+void help_print_all(const struct usage *usage)
 {
     printf("Usage: %s\n\n%s\n\nOptions:\n", usage->synopsis, usage->summary);
     for (size_t i = 0; i < COUNT_OF(usage->tables) && usage->tables[i]; i++) {
-        for (const struct flag *flag = usage->tables[i]; flag->name; flag++) {
-            print_flag(flag);
-        }
+        print_flags(usage->tables[i]);
     }
-    for (const struct flag *flag = FLAGS_OF_LOG; flag->name; flag++) {
-        print_flag(flag);
+    print_flags(FLAGS_OF_LOG);
+    if (usage->common_flags) {
+        print_flag(
+            &(struct flag){.name = "help", .letter = 'h', .help = "print the common options"});
+        print_flag(&(struct flag){.name = "help-all", .help = "print this"});
+    } else {
+        print_flag(&(struct flag){.name = "help", .letter = 'h', .help = "print this"});
     }
-    print_flag(&(struct flag){.name = "help", .letter = 'h', .help = "print this"});
     print_flag(&(struct flag){.name = "version", .help = "print the version"});
     if (usage->print_more) {
         usage->print_more();

@@ -21,7 +21,9 @@ struct usage {
     const char *synopsis; /* such as "trawl push [URL...]" */
     const char *summary;
     const struct flag *tables[8];
+    /* For a command whose flags overflow a screen: the few that --help shows. Or NULL. */
+    const struct flag *common_flags;
     bool takes_settings;      /* crawl settings are flags too */
-    void (*print_more)(void); /* ends the help; may be NULL */
+    void (*print_more)(void); /* ends the full help; may be NULL */
     size_t least_operands, most_operands;
 };

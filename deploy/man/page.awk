@@ -1,4 +1,4 @@
-# Turns a program's --help into a man page. Variables: name, brief, version, and see_also, the
+# Turns a program's --help-all into a man page. Variables: name, brief, version, and see_also, the
 # names of other pages.
 
 function escape(text) {

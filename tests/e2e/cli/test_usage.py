@@ -1,6 +1,7 @@
 """The command lines: help, mistakes, settings and status."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -23,11 +24,30 @@ def test_every_program_and_command_has_help_and_a_version():
             f"{program} 0.")
 
 
+def flags_in(text):
+    return set(re.findall(r"^  (?:-., )?(--[a-z-]+)", text, re.MULTILINE))
+
+
+def test_the_help_of_crawl_fits_a_screen_and_says_where_the_other_flags_are():
+    short, full = trawl("crawl", "--help").stdout, trawl("crawl", "--help-all").stdout
+    lines = short.splitlines()
+    assert len(lines) < 24 and max(map(len, lines)) <= 80
+    assert "--help-all" in lines[-1]
+    assert {"--output", "--field", "--max-pages"} < flags_in(short) < flags_in(full)
+    assert {"--allow-net", "--worker-timeout"} < flags_in(full)
+    assert re.search(r"--delay .*(\(.*\))", short)[1] == re.search(r"--delay .*(\(.*\))", full)[1]
+
+
+def test_a_command_with_few_flags_shows_them_all_in_either_help():
+    assert trawl("export", "--help").stdout == trawl("export", "--help-all").stdout
+
+
 @pytest.mark.parametrize("args, message", [
     (["crwal"], 'did you mean "crawl"?'),
     (["example.org"], "trawl crawl URL"),
     (["crawl"], "give a URL"),
     (["crawl", "a.test", "--max-page", "3"], "did you mean --max-pages?"),
+    (["crawl", "a.test", "--zzzzzzzz"], "--help-all lists them"),
     (["crawl", "a.test", "--depth=3"], "did you mean --max-depth?"),
     (["crawl", "a.test", "--delay", "5"], "a duration with a unit"),
     (["crawl", "a.test", "--delay"], "--delay needs a value"),
