@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(trawl VERSION 0.1.0 LANGUAGES C DESCRIPTION "A distributed web crawler")
+project(trawl VERSION 0.2.0 LANGUAGES C DESCRIPTION "A distributed web crawler")
 
 option(TRAWL_STRICT "Fail on any warning in the product's source" OFF)
 option(TRAWL_SANITIZE "Build with ASan and UBSan" OFF)

@@ -28,7 +28,8 @@ def test_an_application_is_crawled_whole_and_its_scripts_are_fetched_once(crawl,
     assert {count for target, count in Counter(site.targets()).items()
             if target.endswith((".js", ".css"))} == {1}
     assert "/lamp.png" not in site.targets() and "Finished: 7 pages" in done.stderr
-    assert {request.header("User-Agent") for request in site.requests} == {"trawl/0.1.0"}
+    agent = "/".join(trawl("--version").stdout.split())
+    assert {request.header("User-Agent") for request in site.requests} == {agent}
 
 
 def test_one_page_can_be_tried_without_redis(serve):
