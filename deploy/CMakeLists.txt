@@ -1,7 +1,7 @@
 # What is installed beside the programs, and the .deb.
 get_property(programs GLOBAL PROPERTY TRAWL_PROGRAMS)
 
-# The man pages are the programs' own --help, so making them needs programs that run here.
+# The man pages are the programs' own help, so making them needs programs that run here.
 if(NOT CMAKE_CROSSCOMPILING)
   set(man1 ${CMAKE_CURRENT_BINARY_DIR}/man1)
   add_custom_command(OUTPUT ${man1}/trawl.1.gz
@@ -19,8 +19,11 @@ foreach(program ${programs})
 endforeach()
 install(DIRECTORY systemd/ DESTINATION lib/systemd/system)
 install(FILES alerts.yml redis.conf trawl.env DESTINATION ${CMAKE_INSTALL_DATADIR}/trawl)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
-install(FILES ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC)
+install(DIRECTORY demo-site DESTINATION ${CMAKE_INSTALL_DATADIR}/trawl)
+# The pages keep the layout of the source, so that their links resolve.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+              ${PROJECT_SOURCE_DIR}/CONTRIBUTING.md TYPE DOC)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS packages.txt)
 file(STRINGS packages.txt depends REGEX "^run ")

@@ -14,6 +14,7 @@ import redis
 import yaml
 
 from fleet import BUILD, PATIENCE, ROOT, eventually, json_lines
+from guides import follow
 from servers import accepts
 from sites import Gate, free_port, page, tree
 
@@ -115,14 +116,14 @@ def check_crawl(prefix, serve):
 
 
 def check_man_pages(prefix):
-    """Each program and command has a page that holds every word of its --help."""
+    """Each program and command has a page that holds every word of its --help-all."""
     listing = run(prefix / "bin/trawl", "--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
     commands = [["trawl", line.split()[0]] for line in listing.splitlines()]
     assert ["trawl", "crawl"] in commands
     for program, *command in [["trawl"], *([name] for name in DAEMONS), *commands]:
         shown = run("man", "--warnings", "-M", prefix / "share/man", "-".join([program, *command]),
                     env={"PATH": os.defpath, "LC_ALL": "C.UTF-8", "MANWIDTH": "200"})
-        words = run(prefix / "bin" / program, *command, "--help").stdout.split()
+        words = run(prefix / "bin" / program, *command, "--help-all").stdout.split()
         assert shown.stderr == ""
         assert {word for word in words if not word.endswith(":")} <= set(shown.stdout.split())
 
@@ -140,6 +141,7 @@ def complete(prefix, program, *words):
 def check_completion(prefix):
     assert complete(prefix, "trawl", "cra") == ["crawl"]
     assert complete(prefix, "trawl", "crawl", "--max-dep") == ["--max-depth"]
+    assert complete(prefix, "trawl", "crawl", "--worker-t") == ["--worker-timeout"]
     assert complete(prefix, "trawl", "crawl", "--fresh", "--outp") == ["--output"]
     assert complete(prefix, "trawl", "crawl", "--politeness-key", "") == ["host", "domain"]
     assert complete(prefix, "trawl", "crawl", "-o", "") == []  # which leaves it to file names
@@ -183,6 +185,8 @@ def test_the_package_installs_crawls_explains_itself_and_goes(package, installed
     check_crawl(installed_package, serve)
     check_man_pages(installed_package)
     check_completion(installed_package)
+    assert follow("tutorial.md", installed_package / "bin",
+                  installed_package / "share/doc/trawl/docs", installed_package / "share/trawl")
 
 
 @pytest.mark.parametrize("daemon", DAEMONS)
