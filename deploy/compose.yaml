@@ -6,6 +6,7 @@ x-trawl: &trawl
   environment:
     TRAWL_REDIS: redis://default:${FLEET_PASSWORD:?set it to a secret of letters and digits}@redis:6379
     TRAWL_STORE: postgresql://trawl:${FLEET_PASSWORD}@postgres/trawl
+    TRAWL_FILES: /data/files
   depends_on:
     redis:
       condition: service_healthy
@@ -25,18 +26,21 @@ services:
   fetcher:
     <<: *daemon
     command: [trawl-fetcher]
+    volumes: ["files:/data"]
     deploy:
       replicas: ${FETCHERS:-1}
 
   parser:
     <<: *daemon
     command: [trawl-parser]
+    volumes: ["files:/data:ro"]
     deploy:
       replicas: ${PARSERS:-2}
 
   updater:
     <<: *daemon
     command: [trawl-updater]
+    volumes: ["files:/data"]
     deploy:
       replicas: ${UPDATERS:-1}
 
@@ -92,5 +96,6 @@ services:
     restart: unless-stopped
 
 volumes:
+  files:
   redis:
   postgres:

@@ -220,6 +220,9 @@ def test_the_compose_file_scales_each_daemon_and_wants_a_password():
         service = services[name.removeprefix("trawl-")]
         assert (service["command"], service["deploy"]["replicas"]) == ([name], replicas)
         assert Path(service["build"]["context"], service["build"]["dockerfile"]).is_file()
+    for name in ("fetcher", "parser", "updater"):
+        assert "/data" in str(services[name]["volumes"])
+    assert services["fetcher"]["environment"]["TRAWL_FILES"].startswith("/data/")
     assert not any("ports" in service for service in services.values())
 
 
