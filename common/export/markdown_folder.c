@@ -1,19 +1,16 @@
 #include "common/export/markdown_folder.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <openssl/sha.h>
 #include <unistd.h>
 
 #include "common/core/base/json_text.h"
-#include "common/core/base/mem.h"
 #include "common/core/refresh/refresh_state.h"
+#include "common/core/url/url_file.h"
 #include "common/io/folder.h"
 
 enum {
     NAME_MAX_BYTES = 100,
-    FOLDERS_MAX = 16,
-    DIGEST_BYTES = 8
+    FOLDERS_MAX = 16
 };
 
 /* Appends `part` as a safe name. Returns whether that name can mean nothing else, on a file system
@@ -34,31 +31,10 @@ static bool add_name(struct buf *path, struct str part)
     return exact;
 }
 
-static bool add_origin(struct buf *path, const struct url *url)
-{
-    bool exact = add_name(path, url_host(url));
-    if (!url->https || url->port != 443) {
-        buf_printf(path, "+%u%s", url->port, url->https ? "s" : "");
-    }
-    return exact && !url_userinfo(url).ptr;
-}
-
-/* Where the path alone is ambiguous, a digest settles it. No exact name has a '~'. */
-static void add_digest(struct buf *path, const struct url *url, int64_t row)
-{
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-    char *key = mem_printf("%" PRId64 " %.*s", row, STR_ARG(url_href(url)));
-    SHA256((const unsigned char *)key, strlen(key), digest);
-    free(key);
-    buf_add_char(path, '~');
-    for (size_t i = 0; i < DIGEST_BYTES; i++) {
-        buf_printf(path, "%02x", digest[i]);
-    }
-}
-
 void markdown_folder_path(struct buf *path, const struct url *url, int64_t row)
 {
-    bool exact = add_origin(path, url) && row == 0 && !url_query(url).ptr && !url->route_len;
+    bool exact = add_name(path, url_host(url)) && url_file_is_known_by_path(url, row);
+    url_file_add_port(path, url);
     struct str rest = str_skip(url_path(url), 1);
     if (url->route_len) { /* All the routes of an application have one path. */
         rest = str_skip(url_route(url), str_starts(url_route(url), "#!/") ? 3 : 2);
@@ -70,7 +46,7 @@ void markdown_folder_path(struct buf *path, const struct url *url, int64_t row)
     buf_add_char(path, '/');
     exact &= add_name(path, rest.len ? rest : STR("index")) && !str_is(rest, "index");
     if (!exact) {
-        add_digest(path, url, row);
+        url_file_add_digest(path, url, row);
     }
     buf_add_text(path, ".md");
 }

@@ -7,10 +7,11 @@ from urllib.parse import urlsplit
 
 from harness import measure
 
-from fleet import BIN, json_lines, trawl
+from fleet import BIN, BUILD, json_lines, trawl
 
 NOT_PAGES = ["/_sources", "/_downloads", "/_images", "/_static"]  # of the Python manual
 SPIDER = Path(__file__).resolve().with_name("spider.py")
+SPIDER_RS = "@spider-rs/spider-rs@0.0.157"
 FIELDS = ["name=title", "heading=.title", "next=a[accesskey=n]@href"]
 
 
@@ -63,6 +64,18 @@ def run_scrapy(folder, seeds, authority=None, flags=()):
 
 def run_scrapy_with_fields(folder, seeds, authority=None):
     return run_scrapy(folder, seeds, authority, ["-a", "fields=yes"])
+
+
+def run_spider_rs(folder, seeds, authority=None):
+    """It keeps nothing but the URLs."""
+    prefix = BUILD / "spider-rs"
+    if not prefix.exists():
+        subprocess.run(["npm", "install", "--prefix", prefix, "--ignore-scripts", "--no-audit",
+                        "--no-fund", SPIDER_RS], check=True, stdout=subprocess.DEVNULL)
+    run = measure(["env", f"NODE_PATH={prefix}/node_modules", "node",
+                   SPIDER.with_name("spider_rs.cjs"), *seeds], folder)
+    urls = (folder / "out.txt").read_text().split()
+    return run, {url: None for url in urls if url.endswith(".html")}
 
 
 def wrk_rate(folder, origin, targets, with_gzip):

@@ -11,17 +11,17 @@ from servers import Certificate, Nginx
 
 HOSTS = loopback(10)
 ALL = {"Trawl": run.run_trawl, "wget2": run.run_wget2, "wget": run.run_wget,
-       "Scrapy": run.run_scrapy}
+       "spider-rs": run.run_spider_rs, "Scrapy": run.run_scrapy}
 
 # The site, the contenders, and how many times a peer's speed Trawl's is to be. Trawl has
 # its best of 8, 16, 32 and 64 connections a host, and wget2 of 4, 10 and 20 threads.
 WORKS = {
     "postgresql": (POSTGRESQL, {**ALL, "Trawl/8": partial(run.run_trawl, connections=8)},
-                   {"wget2": 1.1, "Scrapy": 30}),
+                   {"wget2": 1.4, "Scrapy": 30}),
     "python": (PYTHON, {**ALL, "Trawl": partial(run.run_trawl, connections=8),
-                        "wget2": partial(run.run_wget2, threads=4)}, {"wget2": 1.5, "Scrapy": 100}),
+                        "wget2": partial(run.run_wget2, threads=4)}, {"wget2": 2.2, "Scrapy": 100}),
     "https": (POSTGRESQL, {"Trawl": partial(run.run_trawl, connections=8),
-                           "wget2": partial(run.run_wget2, threads=20)}, {"wget2": 1}),
+                           "wget2": partial(run.run_wget2, threads=20)}, {"wget2": 1.4}),
     "fields": (POSTGRESQL, {"Trawl": run.run_trawl_with_fields,
                             "Scrapy": run.run_scrapy_with_fields}, {"Scrapy": 10}),
 }

@@ -1,4 +1,4 @@
-"""Runs this Trawl and release 0.1.0 in turn: on a polite crawl of many hosts, and at full speed.
+"""Runs this Trawl and release 0.1.0 in turn: a polite crawl of many hosts, and crawls at full speed.
 
 `--against COMMIT` takes the place of the release, and then the targets do not apply.
 """
@@ -8,16 +8,20 @@ import subprocess
 
 from harness import loopback, measure, options, scratch, spread, verdict
 
+from contenders import FIELDS
 from fleet import BIN, BUILD, ROOT, json_lines
 from manuals import POSTGRESQL, pages_of
 from servers import Nginx
 
 RELEASE = "cdcd9a7"
+FAST, ALL_PAGES = ["--delay", 0, "--host-connections", 32], len(pages_of(POSTGRESQL))
 
 # Hosts, flags, pages of each host, and the most CPU a page as a share of the release's.
 WORKS = {
-    "polite": (250, ["--max-host-pages", 40], 40, 0.6),
-    "fast": (10, ["--delay", 0, "--host-connections", 32], len(pages_of(POSTGRESQL)), 1),
+    "polite": (250, ["--max-host-pages", 40], 40, 0.5),
+    "fast": (10, FAST, ALL_PAGES, 1),
+    "fields": (10, [*FAST, *(f"--field={field}" for field in FIELDS)], ALL_PAGES, 0.6),
+    "markdown": (10, [*FAST, "--keep", "markdown"], ALL_PAGES, 0.6),
 }
 
 
@@ -60,11 +64,15 @@ def main():
         costs = {name: [run.cpu_seconds / pages * 1e6 for run in runs[name]] for name in runs}
         for name in programs:
             print(f"  {name:6} {spread([pages / run.seconds for run in runs[name]], ',.0f')} "
-                  f"pages/s, {spread(costs[name], ',.0f')} µs CPU a page")
+                  f"pages/s, {spread(costs[name], ',.0f')} µs CPU a page, "
+                  f"{spread([run.megabytes for run in runs[name]], '.0f')} MB")
         ratio = statistics.median(costs["now"]) / statistics.median(costs[args.against])
         is_release = args.against == RELEASE
         result = verdict(ratio, ".2f", at_most=target) if is_release else f"{ratio:.2f}"
         print(f"  CPU a page, now / {args.against}: {result}", flush=True)
+        if work == "fast" and is_release:
+            now, then = (statistics.median(run.megabytes for run in own) for own in runs.values())
+            print(f"  memory, now / {RELEASE}: {verdict(now / then, '.2f', at_most=0.7)}")
 
 
 if __name__ == "__main__":

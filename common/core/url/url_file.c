@@ -72,7 +72,19 @@ static bool add_folder(struct buf *name, struct str part)
     return is_exact && !is_like_file;
 }
 
-static void add_digest(struct buf *name, const struct url *url, int64_t row)
+bool url_file_is_known_by_path(const struct url *url, int64_t row)
+{
+    return row == 0 && !url_query(url).ptr && !url->route_len && !url_userinfo(url).ptr;
+}
+
+void url_file_add_port(struct buf *name, const struct url *url)
+{
+    if (!url->https || url->port != 443) {
+        buf_printf(name, "+%u%s", url->port, url->https ? "s" : "");
+    }
+}
+
+void url_file_add_digest(struct buf *name, const struct url *url, int64_t row)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
     char *key = mem_printf("%" PRId64 " %.*s", row, STR_ARG(url_href(url)));
@@ -104,7 +116,7 @@ char *url_file_name(const struct url *url, int64_t row)
         is_exact &= extension.ptr[i] == ascii_lower(extension.ptr[i]);
     }
     if (!is_exact || !extension.len) {
-        add_digest(&name, url, row);
+        url_file_add_digest(&name, url, row);
     }
     buf_add(&name, extension);
     return buf_take(&name);
