@@ -47,7 +47,7 @@ static char *write_target(const struct record *row, const struct settings *setti
 bool hops_inform_job(struct job *job, const struct record *row, const struct settings *settings,
                      struct store *store, struct error *err)
 {
-    if (!(job->spec.id.ptr || job->spec.meta.ptr) || !record_get(row, RECORD_LOCATION).ptr) {
+    if (!job->push_id || !record_get(row, RECORD_LOCATION).ptr) {
         return true;
     }
     struct record end = {0};

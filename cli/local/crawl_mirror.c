@@ -40,6 +40,11 @@ bool crawl_mirror_write(const struct crawl *crawl, int code, struct error *err)
     bool ok = mirror_write(crawl->store, &request, &result, err);
     if (ok) {
         report(request.path, &result);
+        if (result.lost_files) {
+            log_warn("%" PRId64
+                     " saved file%s no longer in %s; trawl recrawl fetches what the mirror lacks",
+                     result.lost_files, result.lost_files == 1 ? " is" : "s are", request.files);
+        }
     } else {
         struct error cause = *err;
         error_set(err, "%.400s; nothing is lost, and the same command writes it", cause.text);

@@ -131,6 +131,7 @@ static bool on_row(void *context, const struct record *row, int64_t cursor)
     judge(entry, row, &reading->url);
     if (entry->state == CATALOG_GOOD && has_lost_file(row, reading->files)) {
         entry->state = CATALOG_UNSURE;
+        catalog->lost_files++;
     }
     if (!has_parent && (!catalog->id || entry->fingerprint < catalog->id)) {
         catalog->id = entry->fingerprint;

@@ -33,7 +33,8 @@ struct catalog_entry {
 struct catalog {
     struct catalog_entry *entries; /* after catalog_settle(), one for each URL */
     size_t count, capacity;
-    uint64_t id; /* tells the crawl from others that write into the folder: its least seed */
+    int64_t lost_files; /* saved files that their folder no longer has */
+    uint64_t id;        /* tells the crawl from others that write into the folder: its least seed */
 };
 
 void catalog_clear(struct catalog *catalog);

@@ -55,6 +55,7 @@ static bool read_catalog(struct mirror *mirror, struct store *store)
     }
     bool ok = catalog_add_rows(&mirror->catalog, store, mirror->request->files, mirror->err);
     catalog_settle(&mirror->catalog);
+    mirror->result->lost_files = mirror->catalog.lost_files;
     return ok;
 }
 

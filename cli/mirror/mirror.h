@@ -6,7 +6,7 @@
 
 struct mirror_result {
     int64_t pages, others; /* the files that it has from the store */
-    int64_t removed;
+    int64_t removed, lost_files;
     char *front_page; /* its name in the folder, for free(); NULL if there was nothing to write */
 };
 

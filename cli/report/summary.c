@@ -275,6 +275,10 @@ void summary_write(struct buf *out, const json_t *tallies, struct store *store)
     write_items(out, store);
     write_lesser_pages(out, tallies);
     write_rendering(out, tallies);
+    int64_t files = count_pages(tallies, "files");
+    if (files) {
+        summary_add_row(out, "files", "%" PRId64 " saved; a record's key file has the name", files);
+    }
     write_errors(out, json_object_get(tallies, "error"), store);
     write_pdfs(out, json_object_get(tallies, "pdf"), store);
     int64_t cut = count_pages(tallies, "truncated");

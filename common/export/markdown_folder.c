@@ -71,6 +71,16 @@ static bool save_page(const struct pages *pages)
     return ok;
 }
 
+static void remove_page(const struct pages *pages)
+{
+    const char *name = buf_text(&pages->path);
+    int folder = folder_open_parent(pages->folder_fd, &name, FOLDER_ONLY_LOOK);
+    if (folder >= 0) {
+        unlinkat(folder, name, 0);
+        close(folder);
+    }
+}
+
 /* The front matter is YAML, in which a JSON string is a string. */
 static void compose_page(struct buf *text, const struct record *record)
 {
@@ -96,14 +106,20 @@ static bool is_side_page(const struct record *record)
 static bool on_page(void *ctx, const struct record *record, int64_t cursor __attribute__((unused)))
 {
     struct pages *pages = ctx;
-    if (record_get_int(record, RECORD_STATUS) / 100 != 2 ||
-        !record_get(record, RECORD_MARKDOWN).ptr || record_get(record, RECORD_DUPLICATE_OF).ptr ||
-        is_side_page(record) || !url_parse_stored(&pages->url, record_get(record, RECORD_URL))) {
+    int64_t status = record_get_int(record, RECORD_STATUS);
+    bool is_left_out = status == 404 || status == 410 || status == 301 || status == 308 ||
+                       record_get(record, RECORD_DUPLICATE_OF).ptr || is_side_page(record);
+    if (!(is_left_out || (status / 100 == 2 && record_get(record, RECORD_MARKDOWN).ptr)) ||
+        !url_parse_stored(&pages->url, record_get(record, RECORD_URL))) {
         return true;
     }
     buf_truncate(&pages->path, 0);
     buf_truncate(&pages->text, 0);
     markdown_folder_path(&pages->path, &pages->url, record->row);
+    if (is_left_out) {
+        remove_page(pages); /* An earlier run may have written it. */
+        return true;
+    }
     compose_page(&pages->text, record);
     pages->failure = save_page(pages) ? 0 : errno;
     pages->count += !pages->failure;

@@ -193,6 +193,11 @@ static void add_default_columns(struct table *table, bool with_changes)
     if (table->has_truncated) {
         add_key(table, RECORD_TRUNCATED);
     }
+    if (table->keys_used & RECORD_BIT(RECORD_FILE)) {
+        add_key(table, RECORD_FILE);
+        add_key(table, RECORD_BYTES);
+        add_key(table, RECORD_SHA256);
+    }
     int64_t extras = table->keys_used & ~(RECORD_BIT(RECORD_FIELDS) | RECORD_BIT(RECORD_ITEMS) |
                                           RECORD_BIT(RECORD_PREVIOUS));
     for (enum record_key key = RECORD_FIRST_EXTRA; key < RECORD_KEY_COUNT; key++) {

@@ -8,9 +8,7 @@
 #include "common/core/base/units.h"
 #include "common/core/http/header.h"
 #include "common/core/http/media.h"
-#include "common/core/job/identity.h"
 #include "common/core/refresh/look.h"
-#include "common/core/url/url_file.h"
 #include "fetcher/files/range.h"
 
 enum {
@@ -22,8 +20,8 @@ enum {
 
 struct download {
     struct downloads *downloads;
-    const struct job *job;
-    const struct settings *settings; /* of its host */
+    struct job *job;
+    const struct settings *crawl, *settings; /* the second are its host's */
     struct download_hooks hooks;
     enum saving saving;
     char *name; /* NULL until it is needed */
@@ -61,7 +59,7 @@ void downloads_clear(struct downloads *downloads)
 static const char *name_of(struct download *download)
 {
     if (!download->name) {
-        download->name = url_file_name(&download->job->url, identity_row(download->job));
+        download->name = saving_name(download->job);
     }
     return download->name;
 }
@@ -74,19 +72,17 @@ static bool has_file(struct download *download)
     return exists;
 }
 
-/* A 304 is of no use if the file is gone. A round reaches a redirect's target without the URL that
- * matched `download`, and knows it by its file. */
-static void consult_disk(struct download *download, struct job *job, struct request *request,
-                         const struct settings *settings)
+/* A 304 is of no use if the file is gone. A file that was saved for its size stays one if it
+ * shrinks. */
+static void consult_disk(struct download *download, struct job *job, struct request *request)
 {
-    bool was_large =
-        download->saving > SAVING_AS_BEFORE && look_may_exceed(job->look, request->body_limit);
-    if (!job->look || !(settings->download || was_large)) {
+    bool was_large = look_may_exceed(job->look, request->body_limit);
+    if (!job->look || !(download->saving >= SAVING_NO_PAGE || was_large)) {
         return;
     }
     if (has_file(download)) {
         download->saving = MAX(download->saving, SAVING_NO_PAGE);
-    } else if (was_large || download->saving >= SAVING_NO_PAGE) {
+    } else {
         free(job->etag);
         free(job->modified);
         job->etag = job->modified = NULL;
@@ -126,15 +122,15 @@ struct download *download_new(struct downloads *downloads, struct job *job, stru
     struct download *download = mem_new(sizeof *download);
     *download = (struct download){.downloads = downloads,
                                   .job = job,
+                                  .crawl = settings,
                                   .settings = settings_for_url(settings, &request->url),
                                   .hooks = hooks,
                                   .saving = saving};
     if (!downloads->folder) {
         return download;
     }
-    consult_disk(download, job, request, settings);
-    bool takes_up =
-        download->saving > SAVING_AS_BEFORE && job_is_get(job) && may_have_draft(download);
+    consult_disk(download, job, request);
+    bool takes_up = job_is_get(job) && may_have_draft(download);
     if (download->saving >= SAVING_NO_PAGE || (takes_up && job->attempts > 0)) {
         request_drop_header(request, "Accept-Encoding");
         header_add(&request->headers, STR("Accept-Encoding"), STR("identity"));
@@ -331,7 +327,7 @@ enum body_use download_offer(struct download *download, struct result *result, i
 {
     enum body_use use = download->writer                                ? BODY_TAKEN
                         : result->status == 206 && download->asks_range ? go_on(download, result)
-                        : result->status == 200 && download->saving > SAVING_AS_BEFORE
+                        : result->status == 200 && download->saving != SAVING_NEVER
                             ? begin(download, result, length, more)
                             : BODY_CAPTURED;
     if (use != BODY_TAKEN) {
@@ -359,6 +355,8 @@ static void end_unsaved(struct download *download, struct result *result)
     } else if (!result->error &&
                (result->status == 304 || result->status == 404 || result->status == 410)) {
         draft_drop(&download->draft);
+    } else if (download->saving == SAVING_ALWAYS && result_location(result).ptr) {
+        saving_note_redirect(download->job, result_location(result), download->crawl);
     }
     download->hooks.on_end(download->hooks.context, result);
 }

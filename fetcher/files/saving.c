@@ -3,16 +3,13 @@
 #include "common/core/http/body.h"
 #include "common/core/http/header.h"
 #include "common/core/http/inflater.h"
+#include "common/core/job/identity.h"
 #include "common/core/policy/scope.h"
+#include "common/core/url/url_file.h"
 
-static bool descends_from_download(const struct job *job, const struct settings *settings)
-{
-    struct url first = {0};
-    job_first_url(job, &first);
-    bool does = scope_downloads(settings, &first);
-    url_clear(&first);
-    return does;
-}
+enum {
+    PUSH_ID_SHIFT = 2 /* leaves room to add the number of a hop */
+};
 
 enum saving saving_of(const struct job *job, const struct settings *settings)
 {
@@ -23,7 +20,7 @@ enum saving saving_of(const struct job *job, const struct settings *settings)
     if (scope_downloads(settings, &job->url)) {
         return SAVING_ALWAYS;
     }
-    if (job->chain && settings->download && descends_from_download(job, settings)) {
+    if (job->flags & JOB_DOWNLOAD) {
         return SAVING_NO_PAGE;
     }
     /* A caller that waits for a reply expects the body in it. */
@@ -31,10 +28,38 @@ enum saving saving_of(const struct job *job, const struct settings *settings)
         return SAVING_NEVER;
     }
     bool keeps_text = settings->keep & (RECORD_BIT(RECORD_TEXT) | RECORD_BIT(RECORD_MARKDOWN));
-    return settings->assets                  ? SAVING_LARGE
-           : keeps_text                      ? SAVING_LARGE_PDF
-           : settings->download && job->look ? SAVING_AS_BEFORE
-                                             : SAVING_NEVER;
+    return settings->assets ? SAVING_LARGE : keeps_text ? SAVING_LARGE_PDF : SAVING_NEVER;
+}
+
+/* A target that matches by itself and has no query is a file in its own right. The id must be the
+ * same in every round, as the hops' rows are known by it. */
+void saving_note_redirect(struct job *job, struct str location, const struct settings *settings)
+{
+    struct url target = {0};
+    if (url_parse(&target, location, &job->url) &&
+        (url_query(&target).ptr || !scope_downloads(settings, &target))) {
+        if (!job_owns_hops(job) && !identity_row(job)) {
+            job->push_id = (int64_t)(url_fingerprint(&job->url) >> PUSH_ID_SHIFT);
+        }
+        job->flags |= JOB_DOWNLOAD;
+    }
+    url_clear(&target);
+}
+
+/* The file has the name of the URL that was linked. */
+char *saving_name(const struct job *job)
+{
+    if (!(job->flags & JOB_DOWNLOAD)) {
+        return url_file_name(&job->url, identity_row(job));
+    }
+    struct url url = {0};
+    struct job first = *job;
+    job_first_url(job, &url);
+    first.chain = NULL;
+    first.flags &= ~(JOB_BECAME_GET | JOB_CROSS_ORIGIN);
+    char *name = url_file_name(&url, identity_row(&first));
+    url_clear(&url);
+    return name;
 }
 
 bool saving_takes(enum saving saving, const struct capture *capture, bool is_large)

@@ -17,7 +17,8 @@
 #include "parser/wall/challenge.h"
 
 enum {
-    LONGEST_QUOTE = 80
+    LONGEST_QUOTE = 80,
+    MOST_WALL_BYTES = 1 << 20
 };
 
 static bool is_denial(int64_t status)
@@ -197,6 +198,15 @@ static bool may_be_stray(const struct stage_finding *finding, const struct stage
             look_has_other_size(was, look_of(&stage_job->record, 0, 0)));
 }
 
+/* Such a file is no wall's page, and must not be downloaded twice for having changed. */
+static bool is_plainly_a_file(const struct page *page, const struct stage_job *stage_job)
+{
+    int64_t bytes = record_get_int(&stage_job->record, RECORD_BYTES);
+    return stage_job->files &&
+           (bytes > MOST_WALL_BYTES ||
+            (bytes && (page->body.kind == MEDIA_BINARY || page->body.kind == MEDIA_GZIP)));
+}
+
 static struct stage_finding judge_answer(struct page *page, const struct stage_job *stage_job,
                                          bool is_watching)
 {
@@ -208,6 +218,10 @@ static struct stage_finding judge_answer(struct page *page, const struct stage_j
         return finding;
     }
     int64_t status = record_get_int(record, RECORD_STATUS);
+    if (is_plainly_a_file(page, stage_job)) {
+        finding.is_good = true;
+        return finding;
+    }
     finding.asks_for_login = asks_for_login(page, stage_job);
     find_sign(&finding, page, stage_job, job->look || finding.asks_for_login);
     if (look_has_trait(job->look, LOOK_FULL) && page->is_extracted && page->extracted.empty.len &&
@@ -245,6 +259,12 @@ struct stage_finding suspicion_judge(struct page *page, const struct stage_job *
     return finding;
 }
 
+/* A file whose bytes merely look like HTML is what it was before. */
+static bool is_typed_as_page(const struct page *page)
+{
+    return page->body.kind == MEDIA_HTML && str_contains_nocase(page->body.content_type, "html");
+}
+
 void suspicion_fail_refusal(const struct page *page, struct stage_job *stage_job, bool was_suspect)
 {
     struct record *record = &stage_job->record;
@@ -259,6 +279,13 @@ void suspicion_fail_refusal(const struct page *page, struct stage_job *stage_job
     } else if (!is_denial(status) && was_suspect && is_new_challenge(page, stage_job)) {
         stage_job->job.flags |= JOB_MISSED;
         stage_job_fail(stage_job, "failed", "blocked", "the server answered with a challenge");
+    } else if (status == 200 &&
+               look_has_lost_file(stage_job->job.look, record, is_typed_as_page(page))) {
+        /* Many an application answers so for an asset that it has dropped, and always will. */
+        bool is_wanted = stage_job->files || stage_job->job.flags & JOB_DOWNLOAD;
+        stage_job->job.flags |= is_wanted ? JOB_MISSED : 0;
+        stage_job_fail(stage_job, "failed", is_wanted ? "blocked" : "file",
+                       "the server answered with a page or a message in place of the file");
     } else {
         return;
     }

@@ -10,6 +10,8 @@ function crawl(seed) {
   return site.crawl((_error, page) => page.statusCode === 200 && urls.push(page.url));
 }
 
-// The package may still call back after its promises are kept.
-process.on("exit", () => writeFileSync("out.txt", urls.join("\n")));
-Promise.all(process.argv.slice(2).map(crawl));
+// The package keeps Node running once it has been given a callback.
+Promise.all(process.argv.slice(2).map(crawl)).then(() => setImmediate(() => {
+  writeFileSync("out.txt", urls.join("\n"));
+  process.exit();
+}));

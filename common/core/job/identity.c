@@ -102,7 +102,7 @@ int64_t identity_row(const struct job *job)
 {
     const struct spec *spec = &job->spec;
     if (!job_is_get(job) || job->flags & JOB_LOGIN || spec->id.ptr ||
-        (job->chain && spec->meta.ptr)) {
+        (job->chain && job_owns_hops(job))) {
         return job->push_id + (int64_t)job_hops(job) + 1;
     }
     return identity_is_crawl(job) ? 0 : (int64_t)(digest_of(job, false) >> 1 | 1);

@@ -417,6 +417,11 @@ void job_target(const struct job *job, struct url *target)
     free(host);
 }
 
+bool job_owns_hops(const struct job *job)
+{
+    return job->spec.id.ptr || job->spec.meta.ptr || job->flags & JOB_DOWNLOAD;
+}
+
 bool job_bypasses_seen(const struct job *job)
 {
     const struct spec *spec = &job->spec;
@@ -424,6 +429,6 @@ bool job_bypasses_seen(const struct job *job)
         strcmp(spec_method(spec), "GET") != 0) {
         return true;
     }
-    return job->chain && (spec->id.ptr || spec->meta.ptr || spec->also.ptr ||
-                          job->flags & JOB_PARTIAL_ROUND || job_chain_has(job, &job->url));
+    return job->chain && (job_owns_hops(job) || spec->also.ptr || job->flags & JOB_PARTIAL_ROUND ||
+                          job_chain_has(job, &job->url));
 }

@@ -44,6 +44,10 @@ enum job_flag {
     JOB_ANY_PROBE = JOB_PROBE | JOB_WITNESS,
 };
 
+/* One more flag, for which an enum has no room. The job's first URL matches `download`, and has
+ * redirected to a place that may be another in the next round, as a signed URL is. */
+#define JOB_DOWNLOAD (INT64_C(1) << 31)
+
 /* It owns its strings, which are NULL where they do not apply. */
 struct job {
     struct url url; /* of this hop, without userinfo */
@@ -107,6 +111,10 @@ bool job_status_redirects(int64_t status);
 
 /* Whether it has its own ideas on retries, and so does not wait for those of its origin's probe. */
 bool job_skips_probe_wait(const struct job *job);
+
+/* Whether the hops of its redirects have rows of their own, which a round reaches only through it.
+ */
+bool job_owns_hops(const struct job *job);
 
 size_t job_hops(const struct job *job);
 bool job_chain_has(const struct job *job, const struct url *url);

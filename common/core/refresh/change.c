@@ -122,6 +122,8 @@ static bool agree_in_common(const struct record *a, const struct refresh_state *
         agree &= !both || str_equal(record_get(a, TEXTS[i]), record_get(b, TEXTS[i]));
     }
     return (any && agree) ||
+           (record_get(a, RECORD_SHA256).ptr &&
+            str_equal(record_get(a, RECORD_SHA256), record_get(b, RECORD_SHA256))) ||
            (refresh_a->body_digest ? refresh_a->body_digest : refresh_a->content_digest) ==
                (refresh_b->body_digest ? refresh_b->body_digest : refresh_b->content_digest);
 }

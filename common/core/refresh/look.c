@@ -10,6 +10,10 @@
 #define TITLE_BITS (INT64_C(0xFFFF) << 24)
 
 enum {
+    TEXT_FILE = 1 << 24,
+    OTHER_FILE = 2 << 24,
+    FIRST_TITLE = 3 << 24,
+    MOST_MESSAGE_BYTES = 4096,
     LEVEL_SHIFT = 40,
     STEPS_IN_A_DOUBLING = 8
 };
@@ -20,11 +24,36 @@ static int64_t step_of(int64_t bytes)
     return MIN((int64_t)(log2((double)bytes + 1) * STEPS_IN_A_DOUBLING), SIZE_BITS);
 }
 
-int64_t look_of(const struct record *record, int64_t content_digest, int64_t level)
+/* In place of a title's bits, a file has a value that says what kind it is. */
+static int64_t title_bits_of(const struct record *record)
 {
     struct str title = record_get(record, RECORD_TITLE);
-    return level << LEVEL_SHIFT | (int64_t)(XXH3_64bits(title.ptr, title.len) & TITLE_BITS) |
-           (content_digest & CONTENT_BITS) | step_of(record_get_int(record, RECORD_BYTES));
+    struct str type = record_get(record, RECORD_CONTENT_TYPE);
+    bool is_text =
+        str_contains_nocase(type, "json") || str_ends(type, "xml") || str_is(type, "text/plain");
+    if (!str_contains_nocase(type, "html") &&
+        (record_get(record, RECORD_FILE).ptr || (type.len && !is_text))) {
+        return is_text ? TEXT_FILE : OTHER_FILE;
+    }
+    return MAX((int64_t)(XXH3_64bits(title.ptr, title.len) & TITLE_BITS), FIRST_TITLE);
+}
+
+bool look_has_lost_file(int64_t was, const struct record *record, bool is_page)
+{
+    int64_t kind = was & TITLE_BITS;
+    int64_t is = look_of(record, 0, 0);
+    int64_t bytes = record_get_int(record, RECORD_BYTES);
+    bool has_shrunk = look_has_other_size(was, is) && (is & SIZE_BITS) < (was & SIZE_BITS);
+    return (kind == TEXT_FILE || kind == OTHER_FILE) &&
+           (is_page ||
+            (has_shrunk && (!bytes || (kind == OTHER_FILE && look_has_other_title(was, is) &&
+                                       bytes < MOST_MESSAGE_BYTES))));
+}
+
+int64_t look_of(const struct record *record, int64_t content_digest, int64_t level)
+{
+    return level << LEVEL_SHIFT | title_bits_of(record) | (content_digest & CONTENT_BITS) |
+           step_of(record_get_int(record, RECORD_BYTES));
 }
 
 bool look_may_exceed(int64_t look, int64_t bytes)

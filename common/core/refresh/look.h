@@ -24,6 +24,10 @@ bool look_has_trait(int64_t look, int64_t trait);
 /* False if the page surely had no more than `bytes`. */
 bool look_may_exceed(int64_t look, int64_t bytes);
 
+/* Whether a URL that gave a file, such as an archive or a style sheet, now answers with an HTML
+ * page, with nothing, or with a short message in text or JSON. */
+bool look_has_lost_file(int64_t was, const struct record *record, bool is_page);
+
 /* Each compares the look that a page had with the one that it has. */
 bool look_has_other_title(int64_t was, int64_t is);
 bool look_has_other_content(int64_t was, int64_t is);

@@ -178,7 +178,7 @@ void refresh_state_note(struct stage_job *stage_job, const struct settings *sett
         .also = str_dup(job->spec.also),
         .flags = (job->flags & LASTING_FLAGS) | identity_lasting_flags(job),
         .series = job->series,
-        .push_id = job->spec.id.ptr || job->spec.meta.ptr ? job->push_id : 0,
+        .push_id = job_owns_hops(job) ? job->push_id : 0,
         .follow = job->flags & JOB_LIST_ROUND ? 0 : job->spec.follow + 1,
         .priority = job->spec.priority,
         .crawl_delay_ms = stage_job->crawl_delay_ms,

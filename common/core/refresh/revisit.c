@@ -101,6 +101,24 @@ static bool is_document(const struct record *record, const struct job *job)
             str_contains_nocase(type, "xml") || str_contains_nocase(type, "json"));
 }
 
+static bool is_pdf_to_read(const struct settings *settings, const struct record *record,
+                           const struct job *job)
+{
+    return settings->keep & (RECORD_BIT(RECORD_TEXT) | RECORD_BIT(RECORD_MARKDOWN)) &&
+           record_get_int(record, RECORD_STATUS) == 200 &&
+           (str_contains_nocase(record_get(record, RECORD_CONTENT_TYPE), "pdf") ||
+            str_ends(url_path(&job->url), ".pdf"));
+}
+
+/* Whether the present settings would have saved its answer. */
+static bool lacks_file(const struct settings *settings, const struct record *record,
+                       const struct job *job)
+{
+    return record_get_int(record, RECORD_STATUS) == 200 && !record_get(record, RECORD_FILE).ptr &&
+           (scope_downloads(settings, &job->url) ||
+            (settings->assets && str_is(record_get(record, RECORD_TRUNCATED), "true")));
+}
+
 /* `trawl reparse` leaves a row without a digest of settings. */
 static bool is_stale(const struct settings *settings, const struct record *record,
                      const struct refresh_state *state, const struct job *job)
@@ -114,7 +132,9 @@ static bool is_stale(const struct settings *settings, const struct record *recor
         return false;
     }
     return settings->keep & ~record->kept & of_any_answer ||
-           (is_document(record, job) && (!was_reparsed || may_select_links));
+           (is_document(record, job) && (!was_reparsed || may_select_links)) ||
+           (is_pdf_to_read(settings, record, job) &&
+            (!was_reparsed || str_is(record_get(record, RECORD_TRUNCATED), "true")));
 }
 
 static bool is_of_kind(const struct revisit *revisit, const struct settings *settings,
@@ -123,7 +143,8 @@ static bool is_of_kind(const struct revisit *revisit, const struct settings *set
 {
     switch (revisit->only) {
     case REVISIT_READ:
-        return is_document(record, job) || record_get(record, RECORD_LOCATION).ptr;
+        return is_document(record, job) || record_get(record, RECORD_LOCATION).ptr ||
+               lacks_file(settings, record, job);
     case REVISIT_CUT:
         return str_is(record_get(record, RECORD_TRUNCATED), "true");
     case REVISIT_STALE:

@@ -13,12 +13,14 @@ import pytest
 
 from fleet import BIN, by_url, eventually, follow_advice, json_lines, trawl
 from packing import packed
+from pdfs import pdf, text
 from servers import Certificate, Nginx
 from sites import answer, page, redirect
 from topologies import Cluster
 
 DATA = random.Random(1).randbytes(1 << 20)
 OTHER = random.Random(2).randbytes(1 << 20)
+PDF = pdf(text(72, 100, "Chandlery", 20) + text(72, 200, "Rope and lamps are in stock."))
 BINARY = "application/octet-stream"
 FILES = Path("crawl/files")
 
@@ -207,6 +209,52 @@ def test_a_bad_day_replaces_no_file(crawl, serve, bad_day):
     assert {name: data for name, data in on_disk().items() if name[0] != "."} == before
     assert sorted(r["sha256"] for r in exported() if r["file"]) == sorted(
         hashlib.sha256(data).hexdigest() for data in before.values())
+
+
+@pytest.mark.parametrize("stand_in", [answer("<title>Sign in</title>Your session has expired"),
+                                      answer(type=BINARY),
+                                      answer('{"error": "quota"}', type="application/json")],
+                         ids=["page", "nothing", "message"])
+def test_a_page_or_a_message_never_takes_the_place_of_a_file(crawl, serve, stand_in):
+    site = serve({"/": page("Home", "/a.zip", "/b.zip"), "/a.zip": File(), "/b.zip": File(OTHER)})
+    crawl(site.url(), "--download", "zip$")
+    before, site.pages["/a.zip"] = on_disk(), stand_in
+    done = trawl("recrawl", "--dir", "crawl", code=4)
+    record = by_url(exported())[site.url("/a.zip")]
+    assert {name: data for name, data in on_disk().items() if name[0] != "."} == before
+    assert (record["error"], record["sha256"]) == ("blocked", hashlib.sha256(DATA).hexdigest())
+    trawl("accept", "127.0.0.1", "--dir", "crawl")
+    follow_advice(done)
+    assert saved(by_url(exported())[site.url("/a.zip")]) == stand_in.partition(b"\r\n\r\n")[2]
+
+
+def test_a_file_behind_a_signed_redirect_has_one_copy_under_the_linked_name(crawl, serve):
+    site = serve({"/": page("Home", "/a.zip"), "*": answer("expired", 403), "/robots.txt": None})
+    for number in range(3):
+        site.pages.pop(f"/cdn/a.zip?sig={number - 1}", None)
+        site.pages["/a.zip"] = redirect(f"/cdn/a.zip?sig={number}")
+        site.pages[f"/cdn/a.zip?sig={number}"] = File()
+        trawl("recrawl", "--dir", "crawl") if number else crawl(site.url(), "--download", r"\.zip")
+    assert on_disk() == {f"127.0.0.1+{site.port}/a.zip": DATA}
+    assert [(r["error"], r["change"], bool(r["file"])) for r in exported()[2:]] == [
+        (None, "gone", False), (None, "gone", False), (None, "new", True)]
+    assert len(site.got("/cdn/a.zip?sig=0")) == 1
+
+
+def test_a_finished_crawl_gets_the_files_and_the_pdfs_that_new_settings_ask_for(crawl, serve):
+    site = serve({"/": page("Home", "/a.zip", "/b.csv", "/c.pdf"), "/a.zip": File(),
+                  "/b.csv": answer("a,b", type="text/csv"),
+                  "/c.pdf": answer(PDF, type="application/pdf")})
+    crawl(site.url())
+    assert on_disk() == {}
+    crawl("--download", r"\.(zip|csv|pdf)$", "-o", "files.csv")
+    assert sorted(on_disk().values()) == sorted([DATA, b"a,b", PDF])
+    assert "file,bytes,sha256" in Path("files.csv").read_text()
+    crawl("-o", "corpus/")
+    assert "Rope and lamps" in next(Path("corpus").rglob("c.pdf.md")).read_text()
+    site.pages["/c.pdf"] = None
+    trawl("recrawl", "--dir", "crawl", "-o", "corpus/")
+    assert [path.name for path in Path("corpus").rglob("*.md")] == ["index.md"]
 
 
 def in_chunks(data):
