@@ -49,7 +49,9 @@ void gaps_write_hosts(struct buf *out, const json_t *status)
             out, i ? "" : "missing",
             "%" PRId64 " page%s of %s and whatever lies behind %s, because %s: %s", pages,
             pages == 1 ? "" : "s", text_at(each, "host"), pages == 1 ? "it" : "them",
-            number_at(errors, "render") ? "of failures such as" : "the host kept failing",
+            number_at(errors, "render") || number_at(errors, "file") || number_at(errors, "blocked")
+                ? "of failures such as"
+                : "the host kept failing",
             text_at(each, "error"));
     }
     write_rest(out, missing, number_at(status, "missing_hosts"));
