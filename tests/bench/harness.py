@@ -31,6 +31,7 @@ class Run:
     seconds: float
     cpu_seconds: float
     peaks: dict  # megabytes by program
+    pages: int = 0  # that it got, where the caller counts them
 
     @property
     def megabytes(self):

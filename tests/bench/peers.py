@@ -11,14 +11,18 @@ from servers import Certificate, Nginx
 
 HOSTS = loopback(10)
 ALL = {"Trawl": run.run_trawl, "wget2": run.run_wget2, "wget": run.run_wget,
-       "spider-rs": run.run_spider_rs, "Scrapy": run.run_scrapy}
+       "Scrapy": run.run_scrapy}
+
+# spider-rs follows no link on the PostgreSQL manual, and misses a few pages of the other. Its rate
+# is that of the pages which it got.
+INEXACT = {"spider-rs": run.run_spider_rs}
 
 # The site, the contenders, and how many times a peer's speed Trawl's is to be. Trawl has
 # its best of 8, 16, 32 and 64 connections a host, and wget2 of 4, 10 and 20 threads.
 WORKS = {
     "postgresql": (POSTGRESQL, {**ALL, "Trawl/8": partial(run.run_trawl, connections=8)},
                    {"wget2": 1.4, "Scrapy": 30}),
-    "python": (PYTHON, {**ALL, "Trawl": partial(run.run_trawl, connections=8),
+    "python": (PYTHON, {**ALL, **INEXACT, "Trawl": partial(run.run_trawl, connections=8),
                         "wget2": partial(run.run_wget2, threads=4)}, {"wget2": 2.2, "Scrapy": 100}),
     "https": (POSTGRESQL, {"Trawl": partial(run.run_trawl, connections=8),
                            "wget2": partial(run.run_wget2, threads=20)}, {"wget2": 1.4}),
@@ -36,23 +40,24 @@ def race(contenders, nginx, names, authority, times):
         for name, contend in contenders.items():
             with scratch() as folder:
                 measured, got = contend(folder, seeds, authority)
-            assert got.keys() == pages, f"{name} differs in {sorted(got.keys() ^ pages)[:5]}"
-            first = first or got
-            assert got == first, f"{name} got other values"
+            first, measured.pages = first or got, len(got.keys() & pages)
+            if name not in INEXACT:
+                assert got.keys() == pages, f"{name} differs in {sorted(got.keys() ^ pages)[:5]}"
+                assert got == first, f"{name} got other values"
             runs[name].append(measured)
         with scratch() as folder:
             floor.append(run.wrk_rate(folder, nginx.url(), names, with_gzip=bool(authority)))
     return runs, floor
 
 
-def report(runs, floor, pages, targets):
+def report(runs, floor, targets):
     speeds = {}
     for name, own in runs.items():
-        rates = [pages / each.seconds for each in own]
-        costs = [each.cpu_seconds / pages * 1e6 for each in own]
+        rates = [each.pages / each.seconds for each in own]
+        costs = [each.cpu_seconds / each.pages * 1e6 for each in own]
         speeds[name] = statistics.median(rates)
         print(f"  {name:7} {spread(rates, ',.0f')} pages/s, {spread(costs, ',.0f')} µs CPU a page, "
-              f"{spread([each.megabytes for each in own], '.0f')} MB")
+              f"{spread([each.megabytes for each in own], '.0f')} MB, {own[0].pages:,} pages")
     print(f"  wrk     {spread(floor, ',.0f')} requests/s")
     for name in list(speeds)[1:]:
         ratio = speeds["Trawl"] / speeds[name]
@@ -84,7 +89,7 @@ def main():
                 runs, floor = race(contenders, nginx, names, authority, args.times)
             finally:
                 nginx.stop()
-        report(runs, floor, len(names) * len(HOSTS), targets)
+        report(runs, floor, targets)
 
 
 if __name__ == "__main__":
