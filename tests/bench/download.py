@@ -49,7 +49,8 @@ def main():
         for flags in ("", "ssl http2"):
             nginx = Nginx(folder, folder, flags=flags, extra=certificate.for_nginx(), logged=False)
             try:
-                print(f"{args.megabytes} MB, {flags or 'plain'}: median (least-most) of {args.times}")
+                print(f"{args.megabytes} MB, {flags or 'plain'}: median (least-most) of "
+                      f"{args.times}")
                 compare(nginx.url("/large.bin"), certificate.path, folder, args.times)
             finally:
                 nginx.stop()

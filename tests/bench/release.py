@@ -1,4 +1,4 @@
-"""Runs this Trawl and release 0.1.0 in turn: a polite crawl of many hosts, and crawls at full speed.
+"""Runs this Trawl and release 0.1.0 in turn: on a polite crawl, and on some at full speed.
 
 `--against COMMIT` takes the place of the release, and then the targets do not apply.
 """

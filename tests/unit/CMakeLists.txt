@@ -1,11 +1,11 @@
-# One program for each LAYER/test_*.c. It links that layer alone, with what the layer itself uses.
+# One program for each test_*.c under a LAYER/. It links that layer alone, with what the layer itself uses.
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 pkg_check_modules(brotlienc REQUIRED IMPORTED_TARGET libbrotlienc)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */test_*.c)
+file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.c)
 foreach(source ${sources})
-  get_filename_component(layer ${source} DIRECTORY)
+  string(REGEX MATCH "^[a-z]+" layer ${source})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE trawl_${layer} PkgConfig::cmocka PkgConfig::brotlienc)
