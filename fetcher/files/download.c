@@ -361,12 +361,12 @@ static void end_unsaved(struct download *download, struct result *result)
     download->hooks.on_end(download->hooks.context, result);
 }
 
-void download_end(struct download *download, struct result *transfers)
+void download_end(struct download *download, struct result *ended)
 {
     struct result *result = &download->result;
-    *result = *transfers;
-    transfers->capture = (struct buf){0};
-    transfers->cookies = NULL;
+    *result = *ended;
+    ended->capture = (struct buf){0};
+    ended->cookies = NULL;
     if (!download->writer && !result->error && result->status == 200 &&
         download->saving >= SAVING_NO_PAGE) {
         begin(download, result, 0, STR("")); /* An empty file has had no bytes to offer. */

@@ -40,6 +40,6 @@ bool download_is_under_way(const struct download *download);
 enum body_use download_offer(struct download *download, struct result *result, int64_t length,
                              struct str more);
 
-/* Takes over the transfer's result, and gives it to on_end() once the disk is done, which may be at
- * once. By then the result says what became of the file. */
-void download_end(struct download *download, struct result *result);
+/* Takes over `ended`, the transfer's result, and gives it to on_end() once the disk is done, which
+ * may be at once. By then the result says what became of the file. */
+void download_end(struct download *download, struct result *ended);

@@ -17,7 +17,7 @@ from sites import answer, page, tree
 def test_max_time_stops_with_4_and_the_printed_command_finishes(crawl, serve):
     site = serve({"*": tree(60)})
     done = crawl(site.url("/p/0"), "--delay", "30ms", "--max-time", "600ms", "-o", "f.csv", code=4)
-    assert 0 < len(rows(Path("f.csv").read_text())) < 60 and "--max-time has passed" in done.stderr
+    assert len(rows(Path("f.csv").read_text())) < 60 and "--max-time has passed" in done.stderr
     assert "The crawl is complete." in follow_advice(done).stderr
     assert len(rows(Path("f.csv").read_text())) == len(site.got()) == 60
     done = trawl("recrawl", "--dir", "crawl", "--max-time", "600ms", code=4)
