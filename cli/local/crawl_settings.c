@@ -14,9 +14,9 @@
 static const struct {
     const char *name, *value;
 } FOLDER_DEFAULTS[] = {
-    /* A folder has one parser, which a long backlog makes no faster. It only takes memory, goes
-     * cold there, and is written into each snapshot. */
-    {"max-backlog", "32MB"},
+    /* A long backlog makes a folder's parsers no faster. It only takes memory, and goes cold there.
+     */
+    {"max-backlog", "16MB"},
     {"max-outage", "10m"}, /* since somebody may be waiting at the terminal */
 };
 

@@ -9,7 +9,7 @@
 
 enum {
     LEAST_BYTES = 2 << 10, /* a smaller capture costs Redis less than the calls to the system do */
-    MOST_BYTES = 2 << 20,
+    MOST_BYTES = 4 << 20,
     SPARE_BYTES = 2 * MOST_BYTES,
     MOST_BACKLOG_BYTES = 256 << 20
 };

@@ -40,7 +40,6 @@ struct claimer {
     struct stage *stage;
     struct worker *worker;
     uv_timer_t timer;
-    uv_work_t work;
     enum phase phase;
     int64_t wait_ms;
     uint64_t loads; /* how many of its worker's loads of settings the stage has counted */
@@ -224,19 +223,18 @@ static bool make_exchange(struct claimer *claimer)
     return ok;
 }
 
-static void in_thread(uv_work_t *work)
+static void in_thread(void *context)
 {
-    struct claimer *claimer = work->data;
+    struct claimer *claimer = context;
     const struct stage_hooks *hooks = &claimer->stage->hooks;
     claimer->worked =
         (!claimer->offer || make_exchange(claimer)) &&
         (!claimer->batch.count || hooks->work(hooks->context, &claimer->batch, &claimer->fault));
 }
 
-static void on_worked(uv_work_t *work, int status)
+static void on_worked(void *context)
 {
-    struct claimer *claimer = work->data;
-    (void)status;
+    struct claimer *claimer = context;
     settings_release(claimer->settings);
     buf_clear(&claimer->batch.full_sites);
     note_outcome(claimer);
@@ -276,7 +274,7 @@ static void begin_work(struct claimer *claimer)
     batch->full_sites = stage->full_sites;
     stage->full_sites = (struct buf){0};
     gauge_set_busy(&stage->group.shared.gauge, true);
-    uv_queue_work(&stage->service.loop, &claimer->work, in_thread, on_worked);
+    work_thread_run(&stage->thread, in_thread, on_worked, claimer);
 }
 
 static void on_begun(void *context, redisReply **reply)
@@ -476,7 +474,7 @@ struct worker_hooks claimer_add(struct stage *stage, struct worker *worker)
                                    .shards = stage->group.shared.shards,
                                    .is_verbose = log_is_verbose(STAGES[stage->name].daemon)}};
     uv_timer_init(&stage->service.loop, &claimer->timer);
-    claimer->timer.data = claimer->work.data = claimer;
+    claimer->timer.data = claimer;
     stage->claimers[stage->count++] = claimer;
     return (struct worker_hooks){on_tick, on_lost, claimer};
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/io/log.h"
+#include "common/io/work_thread.h"
 #include "common/queue/fleet/worker_group.h"
 #include "common/queue/stage/stage_batch.h"
 
@@ -15,6 +16,7 @@ struct stage {
     struct round_runner runner;
     struct claimer *claimers[1 + SETTINGS_MOST_SHARDS];
     size_t count, next;
+    struct work_thread thread;
     struct claimer *working;
     uint64_t cache_epoch;  /* times that a worker has loaded settings or been lost */
     struct buf full_sites; /* for the next batch */

@@ -25,6 +25,7 @@ int stage_run(enum stage_name name, const struct endpoint *endpoint, struct stag
 {
     struct stage stage = {.name = name, .hooks = hooks};
     service_init(&stage.service, on_drain, &stage);
+    work_thread_open(&stage.thread, &stage.service.loop);
     worker_group_start(&stage.group, &stage.service, endpoint,
                        name == STAGE_PARSE ? "parse" : "update", on_worker, &stage);
     service_run(&stage.service);
@@ -33,6 +34,7 @@ int stage_run(enum stage_name name, const struct endpoint *endpoint, struct stag
     for (size_t i = 0; i < stage.count; i++) {
         claimer_close(stage.claimers[i]);
     }
+    work_thread_close(&stage.thread);
     service_clear(&stage.service);
     for (size_t i = 0; i < stage.count; i++) {
         free(stage.claimers[i]);

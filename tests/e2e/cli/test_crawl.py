@@ -109,7 +109,7 @@ def test_a_finished_folder_fetches_nothing_until_it_is_fresh(crawl, serve):
     assert len(site.got()) == 2
 
 
-@pytest.mark.parametrize("flags, size", [([], "32MB"), (["--max-backlog", "1GB"], "1GB")])
+@pytest.mark.parametrize("flags, size", [([], "16MB"), (["--max-backlog", "1GB"], "1GB")])
 def test_a_new_folder_has_a_short_backlog_unless_it_is_given_one(serve, flags, size):
     site = serve({"/": page("Home")})
     trawl("crawl", site.url(), "--dir", "folder", *flags)

@@ -53,7 +53,7 @@ def test_settings_changed_in_a_stopped_folder_come_back_too(crawl, serve):
 def test_a_half_done_folder_goes_on_and_no_post_is_sent_again(crawl, serve):
     site = serve({"/form": page(), "*": tree(200)})
     seeds = site.url("/p/0"), json.dumps({"url": site.url("/form"), "body": "x=1"})
-    crawl(*seeds, "--delay", "20ms", "--max-time", "1s", "--max-frontier", "40", code=4)
+    crawl(*seeds, "--delay", "20ms", "--max-time", "3s", "--max-frontier", "40", code=4)
     os.remove("crawl/dump.rdb")
     shutil.rmtree("crawl/appendonlydir")
     done = crawl(*seeds)

@@ -207,7 +207,7 @@ def test_an_incomplete_round_is_taken_up_once_and_then_the_next_begins(crawl, fa
 @pytest.mark.slow
 def test_the_time_between_two_runs_does_not_count_towards_max_outage(crawl, failing):
     site = failing(tree(60), at_request=15)
-    crawl(site.url("/p/0"), "--max-outage", "5s", "--max-time", "1s", code=4)
+    crawl(site.url("/p/0"), "--max-outage", "5s", "--max-time", "2500ms", code=4)
     time.sleep(6)
     site.come_back_after(1)
     assert statuses(crawl().records) == [(200, 1)] * 60
