@@ -33,8 +33,7 @@ struct download {
     int64_t total;      /* or -1 */
     int64_t received;
     bool asks_range, is_unpacked;
-    bool will_be_found; /* the next attempt will take up its draft, even if this one is not counted
-                         */
+    bool will_be_found; /* the next attempt takes up its draft, even if this one is free */
 
     struct writer *writer; /* or NULL */
     struct result result;  /* from download_end() on */

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "common/core/base/mem.h"
+#include "common/io/folder.h"
 #include "common/io/service.h"
 #include "parser/pdf/syscall_filter.h"
 
@@ -51,18 +52,6 @@ static char *find_program(const char *name)
     return NULL;
 }
 
-static bool write_all(int file, struct str bytes)
-{
-    while (bytes.len) {
-        ssize_t count = write(file, bytes.ptr, bytes.len);
-        if (count < 0 && errno != EINTR) {
-            return false;
-        }
-        bytes = str_skip(bytes, (size_t)MAX(count, 0));
-    }
-    return true;
-}
-
 /* The input is a file in memory rather than a pipe, so that the program can seek in it. */
 static bool open_launch(struct launch *launch, struct str input)
 {
@@ -75,7 +64,7 @@ static bool open_launch(struct launch *launch, struct str input)
         launch->writers[i] = ends[1];
     }
     launch->input = memfd_create("input", MFD_CLOEXEC);
-    return launch->input >= 0 && write_all(launch->input, input) &&
+    return launch->input >= 0 && folder_write_all(launch->input, input) &&
            lseek(launch->input, 0, SEEK_SET) == 0 && syscall_filter_compile(&launch->filter);
 }
 
@@ -137,7 +126,8 @@ static _Noreturn void become_program(const struct launch *launch, const char *co
         execve(launch->path, (char *const *)args, (char *const *)ENVIRONMENT);
     }
     int failure = errno;
-    write_all(launch->writers[START_FAILURE], (struct str){(char *)&failure, sizeof failure});
+    folder_write_all(launch->writers[START_FAILURE],
+                     (struct str){(char *)&failure, sizeof failure});
     _exit(EXIT_FAILURE);
 }
 
