@@ -37,7 +37,8 @@ void document_free(xmlDocPtr doc)
     }
 }
 
-static void *allocate(xmlDocPtr doc, size_t bytes)
+/* glibc's macro aligns a pointer by adding to NULL, which UBSan would report. */
+__attribute__((no_sanitize("pointer-overflow"))) static void *allocate(xmlDocPtr doc, size_t bytes)
 {
     return obstack_alloc((struct obstack *)doc->_private, (int)bytes);
 }
