@@ -1,7 +1,6 @@
 """Other servers that tests start on loopback: nginx, DNS, proxies, and a certificate authority."""
 
 import ipaddress
-import select
 import socket
 import ssl
 import struct
@@ -9,7 +8,7 @@ import subprocess
 import threading
 
 from fleet import eventually
-from sites import free_port, listen
+from sites import free_port, listen, readable
 
 
 class Certificate:
@@ -196,7 +195,7 @@ class Tunnel:
         with client, socket.create_connection(("127.0.0.1", port)) as server:
             client.sendall(success)
             try:
-                while data := (source := select.select([client, server], [], [])[0][0]).recv(65536):
+                while data := (source := readable([client, server])[0]).recv(65536):
                     (server if source is client else client).sendall(data)
             except OSError:
                 return

@@ -4,6 +4,7 @@ import bisect
 import http
 import os
 import random
+import selectors
 import socket
 import struct
 import threading
@@ -227,6 +228,14 @@ def listen(host, port):
     listener = socket.create_server((host, port), backlog=4096)
     listener.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
     return listener
+
+
+def readable(files, seconds=None):
+    """Those that can be read within the time. select() would refuse a descriptor past 1023."""
+    with selectors.PollSelector() as selector:
+        for file in files:
+            selector.register(file, selectors.EVENT_READ)
+        return [key.fileobj for key, _ in selector.select(seconds)]
 
 
 _claims = []

@@ -2,7 +2,6 @@ import http.client
 import json
 import os
 import resource
-import select
 import signal
 import subprocess
 import time
@@ -12,7 +11,7 @@ import pytest
 from bridges import Bridge, Call, DelayServer
 from fleet import BIN, PATIENCE, eventually, trawl
 from servers import accepts
-from sites import Gate, answer, free_port, page, redirect
+from sites import Gate, answer, free_port, page, readable, redirect
 
 JOB = {"url": "http://127.0.0.1:1/"}  # for a fleet without fetchers
 JOB_LIMIT, LINES_LIMIT = 1023 << 10, 8 << 20
@@ -172,7 +171,7 @@ def test_a_body_over_the_limit_is_refused_before_it_ends(fleet, bridge):
 def test_unfinished_bodies_take_only_so_much_room(bridge):
     calls = [bridge.call("/jobs", b" " * (LINES_LIMIT - 1), {"Content-Length": LINES_LIMIT})
              for _ in range(33)]
-    answered = select.select([call.socket for call in calls], [], [], PATIENCE)[0]
+    answered = readable([call.socket for call in calls], PATIENCE)
     refused = next(call for call in calls if call.socket in answered)
     assert refused.answer().fault == (503, "unavailable")
     for call in calls:

@@ -2,7 +2,6 @@
 
 import os
 import random
-import select
 import socket
 import subprocess
 import threading
@@ -14,7 +13,7 @@ from fleet import BUILD, by_url, eventually, json_lines, trawl
 from postgres import PgBouncer
 from scenarios.release import unpack
 from scenarios.shop import Shop
-from sites import answer, tree
+from sites import answer, readable, tree
 
 pytestmark = pytest.mark.slow
 
@@ -123,7 +122,7 @@ class Relay:
     def _relay(self):
         self.client = self.listener.accept()[0]
         while self.room > 0:
-            source = select.select([self.client, self.server], [], [])[0][0]
+            source = readable([self.client, self.server])[0]
             if not (data := source.recv(4096)):
                 return
             (self.server if source is self.client else self.client).sendall(data)

@@ -1,7 +1,6 @@
 """A page can neither reach what the crawl may not, nor harm the next page. A kill loses none."""
 
 import os
-import select
 import shutil
 import signal
 import socket
@@ -14,7 +13,7 @@ from fleet import BIN, descendants, eventually, trawl
 from outcomes import by_target
 from scenarios.applications import scripted, showing
 from scenarios.traps import words
-from sites import Gate, answer, free_port, listen, page, robots, stall
+from sites import Gate, answer, free_port, listen, page, readable, robots, stall
 
 pytestmark = pytest.mark.slow
 
@@ -49,7 +48,7 @@ def test_a_page_cannot_reach_a_barred_server_by_any_means(crawl, serve):
             "/worker.js": answer(attempts, type="text/javascript")})
         [record] = crawl(site.url(), "--render", "always", "--field", "shown=h1").records
         assert record["fields"] == {"shown": "tried"} and site.got("/worker.js")
-        assert select.select([stream, datagrams], [], [], 0)[0] == []
+        assert readable([stream, datagrams], 0) == []
 
 
 def test_the_browser_has_a_network_of_its_own_and_none_of_the_daemons_secrets(fleet):
