@@ -135,7 +135,10 @@ static struct page_request *ask_once(struct requests *requests, struct page_requ
     }
     requests->made++;
     requests->open++;
-    requests->has_unsafe |= !job_is_idempotent(&made->job);
+    if (!job_is_idempotent(&made->job)) {
+        requests->has_unsafe = true;
+        resource_keep_answer(&made->job, requests->occasion);
+    }
     made->handle =
         requests->source.ask(requests->source.context, &made->job, requests->settings, made);
     return made;
@@ -178,6 +181,7 @@ void requests_forget_answers(struct requests *requests)
         }
     }
     requests->repeats = 0;
+    requests->occasion++;
 }
 
 bool requests_go_round(const struct requests *requests)

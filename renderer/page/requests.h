@@ -19,10 +19,11 @@ struct request_source {
     void *context;
 };
 
-/* Set the first five, and zero the rest. */
+/* Set the first six, and zero the rest. */
 struct requests {
     struct tab *tab;
     const struct job *page;
+    uint64_t occasion; /* see resource_keep_answer() */
     const struct settings *settings;
     struct request_source source;
     void (*on_answer)(struct requests *requests); /* it may clear them */

@@ -124,7 +124,8 @@ static void put_shared_key(struct buf *json, const struct job *page, struct str 
                            const struct url *url, const char *jar, bool is_own_origin)
 {
     enum resource_kind kind = resource_kind_of(params);
-    if ((kind != RESOURCE_SCRIPT && kind != RESOURCE_STYLE) || !identity_has_only_jar(page)) {
+    if ((kind != RESOURCE_SCRIPT && kind != RESOURCE_STYLE) || !identity_has_only_jar(page) ||
+        !str_is(json_text_get(json_text_get(params, "request"), "method"), "\"GET\"")) {
         return;
     }
     struct str origin = request_header(params, "Origin");
@@ -171,6 +172,15 @@ bool resource_make_job(struct job *job, const struct job *page, const struct set
         return false;
     }
     return job_set_given(job, buf_take(&json), err);
+}
+
+void resource_keep_answer(struct job *job, uint64_t occasion)
+{
+    struct buf json = {0};
+    XXH128_hash_t key = XXH3_128bits_withSeed(job->given, strlen(job->given), occasion);
+    json_t *meta = json_sprintf("%016" PRIx64 "%016" PRIx64, key.high64, key.low64);
+    spec_write_changed(str_of(job->given), json_pack("{so}", "meta", meta), &json);
+    job_set_given(job, buf_take(&json), &(struct error){""});
 }
 
 uint64_t resource_digest(const struct job *job)
@@ -313,7 +323,7 @@ bool resource_write_answer(const struct job *job, const struct record *record, s
     }
     struct buf name = {0};
     struct buf value = {0};
-    bool is_shared = job->spec.meta.ptr != NULL;
+    bool is_shared = job->spec.meta.ptr && job_is_idempotent(job);
     begin_answer(out, record_get_int(record, RECORD_STATUS),
                  is_shared && record_may_be_reused(record));
     for (struct str rest = record_get(record, RECORD_HEADERS), pair;

@@ -25,6 +25,10 @@ enum resource_kind resource_kind_of(struct str params);
 bool resource_make_job(struct job *job, const struct job *page, const struct settings *settings,
                        struct str params, struct error *err);
 
+/* Gives a request that must not be sent twice a key, so that its answer is kept. `occasion` is the
+ * same only when the same fetch of the page is rendered again, and has come to the same step. */
+void resource_keep_answer(struct job *job, uint64_t occasion);
+
 /* A digest that two requests share if the second may have the answer of the first. */
 uint64_t resource_digest(const struct job *job);
 

@@ -1,6 +1,7 @@
 #include "renderer/page/visit.h"
 
 #include <inttypes.h>
+#include <xxhash.h>
 
 #include "common/core/base/json_text.h"
 #include "common/core/base/mem.h"
@@ -205,8 +206,13 @@ static void begin(struct visit *visit)
     struct tab_hooks hooks = {on_ready, on_event, on_crash, visit};
     stage_job_rendering_clear(&visit->plan.stage_job->rendering);
     visit->now.tab = tabs_take(visit->tabs, str_of(key), agent, hooks);
+    struct str when = record_get(&visit->plan.stage_job->record, RECORD_FETCHED_AT);
+    uint64_t occasion =
+        XXH3_64bits_withSeed(job->url.text.ptr, job->url.text.len,
+                             XXH3_64bits(when.ptr, when.len) + (uint64_t)job->push_id);
     visit->now.requests = (struct requests){.tab = visit->now.tab,
                                             .page = job,
+                                            .occasion = occasion,
                                             .settings = visit->plan.settings,
                                             .source = visit->plan.source,
                                             .on_answer = on_answer};

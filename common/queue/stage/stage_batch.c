@@ -246,7 +246,8 @@ void stage_finish_resource(struct stage_batch *batch)
     record_write_sparse(&stage_job->record, &json);
     ARGS_ADD(&batch->steps, answered, .reply_to = str_of(stage_job->job.spec.reply_to),
              .json = buf_str(&json), .key = stage_job->job.spec.meta,
-             .may_be_reused = record_may_be_reused(&stage_job->record));
+             .may_be_reused =
+                 record_may_be_reused(&stage_job->record) || !job_is_idempotent(&stage_job->job));
     buf_clear(&json);
 }
 

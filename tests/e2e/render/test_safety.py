@@ -132,6 +132,28 @@ def test_a_kill_loses_no_page_and_leaves_no_process(fleet, serve, victim):
     eventually(lambda: not any(map(is_alive, processes)))
 
 
+def test_a_page_that_is_rendered_again_gets_its_answers_without_repeating_a_post(fleet, serve):
+    gate = Gate(answer("Lamp"))
+    site = serve({"/order": answer("7", headers={"Cache-Control": "no-store"}), "/api": gate,
+                  "*": scripted("""(async () => {
+                      const text = async (...call) => (await fetch(...call)).text();
+                      const order = await text('/order', {method: 'POST', body: 'one'});
+                      shown.textContent = order + await text('/api', {method: 'POST'})})()""",
+                                "<h1 id=shown></h1>")})
+    fleet.config(render="always", field="shown=h1", worker_timeout="3s")
+    renderer = fleet.start_all(renderers=1)[-1]
+    fleet.push(site.url("/a"))
+    eventually(lambda: site.got("/api"))
+    renderer.kill()
+    fleet.start("renderer")
+    gate.open()
+    fleet.wait()
+    assert (len(site.got("/order")), len(site.got("/api"))) == (1, 1)
+    fleet.run(site.url("/b"))
+    assert [record["fields"] for record in fleet.records()] == [{"shown": "7Lamp"}] * 2
+    assert len(site.got("/order")) == 2
+
+
 def test_pages_that_wait_for_a_renderer_hold_up_only_their_host_and_never_the_backlog(fleet, serve):
     site = serve({"/api": answer("Lamp"), "*": showing()})
     other = serve({"*": page("Plain")}, hosts=["127.0.0.2"])

@@ -3,7 +3,8 @@
 -- and leaves no row.
 --
 -- A script or a style sheet has a `key`, and is fetched once for the fleet: its answer is kept for
--- an hour of the round, and those who ask while it is on its way wait for it together.
+-- an hour of the round, and those who ask while it is on its way wait for it together. A POST has a
+-- key of its page's own, so that rendering the page again does not send it again.
 --
 -- A stored format: keys.resource_sizes has the packed name and size of each kept answer, the oldest
 -- first, and the state's `resource_bytes` is their sum.
