@@ -108,7 +108,7 @@ static void follow_replication(struct client *client, struct connection *connect
     struct redis_request *awaited = step->awaited;
     bool is_wait = step->call.block_ms > 0;
     bool has_replica = !is_wait && str_contains_nocase(reply_str(step->reply), "state=online");
-    client->missed_replica |= is_wait && reply_int(step->reply) == 0;
+    client->missed_replica = is_wait && reply_int(step->reply) == 0;
     step->awaited = NULL;
     redis_request_free(step);
     if (!has_replica) {

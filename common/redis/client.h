@@ -36,5 +36,5 @@ void client_close(struct client *client);
 /* Takes the call's commands. A library that Redis lacks is loaded, and the call is made again. */
 void client_call(struct client *client, struct call call);
 
-/* Whether a call has ever waited for a replica in vain. */
+/* Whether the last call that was to wait for a replica has waited in vain. */
 bool client_missed_replica(const struct client *client);

@@ -85,6 +85,9 @@ static void on_pushed(void *context, redisReply **reply)
         push_part(order);
     } else if (order->on_result && order->wants_reply) {
         buf_clear(&order->lines);
+    } else if (client_missed_replica(order->producer->pushing)) {
+        conclude(order, "no replica has confirmed the jobs, so a failover could lose them",
+                 STR_NONE);
     } else {
         conclude(order, NULL, STR_NONE);
     }
@@ -93,7 +96,8 @@ static void on_pushed(void *context, redisReply **reply)
 static void push_part(struct producer_order *order)
 {
     char *id = mem_printf("%s#%" PRId64, order->producer->reply_list, order->tag);
-    struct call call = control_push_call(id, &order->unsent, &order->in_flight);
+    struct call call =
+        control_push_call(id, &order->unsent, &order->in_flight, !order->wants_reply);
     call.on_reply = on_pushed;
     call.context = order;
     client_call(order->producer->pushing, call);
@@ -113,15 +117,19 @@ static struct producer_order *add_order(struct producer *producer, producer_fn *
     return order;
 }
 
-struct producer_order *producer_push(struct producer *producer, struct buf *lines,
-                                     producer_fn *on_result, void *context)
+static struct producer_order *push(struct producer_order *order, struct buf *lines)
 {
-    struct producer_order *order = add_order(producer, on_result, context);
     order->lines = *lines;
     order->unsent = buf_str(lines);
     *lines = (struct buf){0};
     push_part(order);
     return order;
+}
+
+struct producer_order *producer_push(struct producer *producer, struct buf *lines,
+                                     producer_fn *on_result, void *context)
+{
+    return push(add_order(producer, on_result, context), lines);
 }
 
 /* Appends `job` with the reply_to of the next order. user_lists.lua pushes the reply to the list
@@ -138,9 +146,9 @@ struct producer_order *producer_ask(struct producer *producer, struct buf *job,
     struct buf asking = {0};
     add_reply_to(producer, buf_str(job), &asking);
     buf_clear(job);
-    struct producer_order *order = producer_push(producer, &asking, on_result, context);
+    struct producer_order *order = add_order(producer, on_result, context);
     order->wants_reply = true;
-    return order;
+    return push(order, &asking);
 }
 
 static void connect_both(struct producer *producer);

@@ -7,6 +7,10 @@
 #include "common/queue/keys.h"
 #include "common/queue/scripts.h"
 
+enum {
+    CONTROL_REPLICA_WAIT_MS = 10000
+};
+
 struct control {
     const struct endpoint *endpoint;
     size_t shards;         /* beside the hub; none on one Redis, or until a daemon has run */
@@ -90,8 +94,9 @@ bool control_import_cookies(struct control *control, struct str lines, struct er
 bool control_push(struct control *control, struct str lines, void (*on_wait)(void),
                   struct error *err);
 
-/* A call of push.lua for the first lines of `*rest`, which it removes from there and counts. */
-struct call control_push_call(const char *id, struct str *rest, size_t *count);
+/* A call of push.lua for the first lines of `*rest`, which it removes from there and counts. If the
+ * jobs `must_last` through a failover, the call for the last of them waits for a replica. */
+struct call control_push_call(const char *id, struct str *rest, size_t *count, bool must_last);
 
 /* An absent `site` means the whole crawl. */
 bool control_pause(struct control *control, struct str site, bool paused, struct error *err);

@@ -11,7 +11,6 @@ enum {
     JOBS_PER_PART = 2000,
     BYTES_PER_PART = 1 << 20,
     FULL_WAIT_MS = 250,
-    REPLICA_WAIT_MS = 10000,
     UPLOAD_PATIENCE_S = 600
 };
 
@@ -23,7 +22,7 @@ static void add_part(struct command *words, struct str *rest)
     }
 }
 
-struct call control_push_call(const char *id, struct str *rest, size_t *count)
+struct call control_push_call(const char *id, struct str *rest, size_t *count, bool must_last)
 {
     struct call call = {.script = &SCRIPT_PUSH};
     struct command jobs = {0};
@@ -31,6 +30,7 @@ struct call control_push_call(const char *id, struct str *rest, size_t *count)
     *count = jobs.count;
     ARGS_ADD(&call.args, push, .id = str_of(id), .has_more = rest->len > 0);
     command_append(&call.args, &jobs);
+    call.replica_wait_ms = must_last && !rest->len ? CONTROL_REPLICA_WAIT_MS : 0;
     return call;
 }
 
@@ -41,9 +41,8 @@ bool control_push(struct control *control, struct str lines, void (*on_wait)(voi
     bool ok = true;
     for (bool has_waited = false; ok && lines.len;) {
         struct str rest = lines;
-        struct call call = control_push_call(id, &rest, &(size_t){0});
-        call.replica_wait_ms = rest.len ? 0 : REPLICA_WAIT_MS;
-        const redisReply *reply = control_call(control, call, err);
+        const redisReply *reply =
+            control_call(control, control_push_call(id, &rest, &(size_t){0}, true), err);
         ok = reply != NULL;
         if (reply_int(reply)) {
             lines = rest;
@@ -60,7 +59,7 @@ bool control_push(struct control *control, struct str lines, void (*on_wait)(voi
                   error_set(err,
                             "the jobs are queued, but no replica has confirmed them in %d s, so a "
                             "failover could lose them",
-                            REPLICA_WAIT_MS / 1000));
+                            CONTROL_REPLICA_WAIT_MS / 1000));
 }
 
 /* The list expires if this process dies before its round has started. */

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from bridges import Bridge
 from fleet import ROOT, Fleet, eventually, trawl
 from sites import page
 from topologies import Cluster
@@ -78,6 +79,17 @@ def test_push_waits_for_a_replica_and_says_if_none_answers(fleet):
     replica.process.send_signal(signal.SIGSTOP)
     assert "no replica has confirmed" in fleet.trawl("push", "http://b.test/", code=1).stderr
     assert fleet.redis.llen("trawl:fetch") == 2
+
+
+def test_the_bridge_accepts_jobs_only_once_a_replica_has_them(fleet):
+    cluster = fleet.server
+    replica = cluster.nodes[cluster.nodes.index(cluster.owner("trawl:fetch")) + 3]
+    bridge = Bridge(fleet)
+    replica.process.send_signal(signal.SIGSTOP)
+    refused = bridge.post("/jobs", {"url": "http://a.test/"})
+    assert refused.status == 503 and "no replica has confirmed" in refused.json["error_detail"]
+    replica.process.send_signal(signal.SIGCONT)
+    assert bridge.post("/jobs", {"url": "http://b.test/"}).status == 202
 
 
 def test_a_job_leaves_the_hub_only_when_a_failover_would_not_send_it_again(fleet, serve):
