@@ -31,7 +31,11 @@ static int cancel(struct crawl_handle *crawl, const struct flags *flags)
                              host ? settings_site(crawl->settings, str_of(host)) : STR_NONE,
                              (struct str){id.ptr, id.len}, &count, &err);
     printf("Cancelled %" PRId64 " job%s.\n", count, count == 1 ? "" : "s");
-    if (ok && id.len && status_read(&status, &crawl->control, &err) && status.overflow) {
+    bool is_known = ok && status_read(&status, &crawl->control, &err);
+    if (is_known && status.queues[QUEUE_FETCH]) {
+        puts("Any that are in the inbox now are cancelled when a fetcher reads them.");
+    }
+    if (is_known && id.len && status.overflow) {
         puts("Any that wait in the store are cancelled when their turn comes.");
     }
     status_clear(&status);

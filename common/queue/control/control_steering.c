@@ -93,7 +93,8 @@ bool control_cancel(struct control *control, struct str site, struct str id, int
     }
     /* The places are searched in the order in which jobs move through them, so that none is
      * missed. */
-    bool ok = control_call(control, cancel_call(&cancelling, site, "round", 0), err) &&
+    bool ok = control_call(control, cancel_call(&cancelling, site, "inbox", 0), err) &&
+              control_call(control, cancel_call(&cancelling, site, "round", 0), err) &&
               control_relay_messages(control, err);
     for (size_t shard = 0; ok && shard <= control->shards; shard++) {
         if (!site.ptr || shard == shard_of_site(site, control->shards)) {

@@ -1,5 +1,7 @@
 """pause, resume, retry, cancel, and the results list."""
 
+import pytest
+
 from fleet import by_url, eventually
 from sites import answer, free_port, page, redirect
 
@@ -62,6 +64,21 @@ def test_waiting_jobs_are_cancelled_by_id_or_host_and_recorded(fleet, serve):
     assert site.targets() == ["/kept"] and fleet.leftovers() == []
     assert sum((r["outcome"], r["error"]) == ("refused", "cancelled")
                for r in fleet.records()) == 2504
+
+
+@pytest.mark.parametrize("which, kept", [
+    (["--all"], []), (["--host", HOSTS[1]], ["/a", "/b"]), (["--id", "17"], ["/b", "/c"]),
+    (["--host", HOSTS[1], "--id", "17"], ["/a", "/b", "/c"])], ids=["all", "host", "id", "both"])
+def test_jobs_in_the_inbox_are_cancelled_and_later_ones_are_not(fleet, serve, which, kept):
+    site = serve({"*": page()}, HOSTS)
+    fleet.push({"url": site.url("/a"), "id": 17}, site.url("/b"), site.url("/c", HOSTS[1]),
+               {"url": site.url("/d", HOSTS[1]), "id": 17})
+    assert "in the inbox" in fleet.trawl("cancel", *which).stdout
+    fleet.push({"url": site.url("/late", HOSTS[1]), "id": 17})
+    fleet.start_all()
+    fleet.wait()
+    assert sorted(site.targets()) == [*kept, "/late"] and fleet.leftovers() == []
+    assert sum(record["error"] == "cancelled" for record in fleet.records()) == 4 - len(kept)
 
 
 def test_every_pushed_job_gets_an_answer_in_the_results_list(fleet, serve):

@@ -52,6 +52,7 @@ from jobs.test_operating import (  # noqa: F401
     test_dead_jobs_are_retried_by_error_or_host_and_their_records_mended,
     test_every_pushed_job_gets_an_answer_in_the_results_list,
     test_the_crawl_and_one_host_can_be_paused,
+    test_jobs_in_the_inbox_are_cancelled_and_later_ones_are_not,
     test_waiting_jobs_are_cancelled_by_id_or_host_and_recorded)
 from parse.test_learning import (  # noqa: F401
     test_a_fleet_shares_what_it_learns_and_a_host_can_be_exempt,

@@ -44,6 +44,7 @@ local function keys_of(prefix, is_cluster)
     exchange = private .. "exchange", -- string: the packed exchange that an updater is making
     store_wake = private .. "store-wake", -- list: idle updaters block on it too
     cancelled_ids = private .. "cancelled-ids", -- hash: see overflow.lua
+    inbox_cancels = private .. "inbox-cancels", -- hash: see inbox_cancels.lua
     down = private .. "down", -- hash: "<site> <origin>", and " wall", to what jobs wait for, packed
     accepted = private .. "accepted", -- hash: site to the round in which it has no wall
     missing = private .. "missing", -- hash: site to the packed count of pages lost to an outage

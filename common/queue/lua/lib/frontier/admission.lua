@@ -96,6 +96,9 @@ local function note_retry(job)
 end
 
 local function queue(job)
+  if job.is_cancelled then
+    return frontier.fail_cancelled(job.site, job.entry)
+  end
   local s = site.get(job.site)
   local overflowed = s.overflow
   if job.was_good and site.waiting(s) < 2 then

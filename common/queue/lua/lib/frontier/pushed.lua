@@ -6,6 +6,7 @@ local meter = require("meter")
 local user_lists = require("user_lists")
 local share = require("share")
 local admission = require("admission")
+local inbox_cancels = require("inbox_cancels")
 
 local pushed = {
   answers = nil, -- how many results this call has pushed
@@ -50,8 +51,9 @@ function pushed.read()
   return name
 end
 
--- Acts on a step `valid` or `invalid`, as pushed.read() gave it.
-function pushed.take(name, job)
+-- Acts on a step `valid` or `invalid`, as pushed.read() gave it. `position` is its entry's in the
+-- inbox, if it comes from there.
+function pushed.take(name, job, position)
   if name == "invalid" then
     reject(job)
     meter.note_recent("errors", job.recent)
@@ -60,6 +62,7 @@ function pushed.take(name, job)
     if job.root and job.source == "push" then
       share.note_seed(job.site)
     end
+    job.is_cancelled = position and inbox_cancels.has(job, position) or nil
     admission.admit(job)
   end
 end

@@ -10,6 +10,7 @@ local crawl = require("crawl")
 local site = require("site")
 local entry = require("entry")
 local frontier = require("frontier")
+local inbox_cancels = require("inbox_cancels")
 local overflow = require("overflow")
 local parking = require("parking")
 local outage = require("outage")
@@ -50,6 +51,10 @@ local function search_list(search, s, key, is_packed)
 end
 
 local places = {}
+
+function places.inbox(search)
+  inbox_cancels.add(search.id_digest, search.site)
+end
 
 -- The pages of a round that are yet to be admitted are just left out.
 function places.round(search)

@@ -14,6 +14,7 @@ local cluster = require("cluster")
 local worker = require("worker")
 local list_reader = require("list_reader")
 local entry = require("entry")
+local inbox_cancels = require("inbox_cancels")
 local share = require("share")
 local pushed = require("pushed")
 local user_lists = require("user_lists")
@@ -39,7 +40,7 @@ local function take(key, entries)
     elseif name == "keep" then -- A dead job that is not retried goes round to the end of its list.
       lists.push(keys.dead, entries[taken + 1])
     end
-    pushed.take(name, job)
+    pushed.take(name, job, is_inbox and list_reader.position() + taken)
   end
   crawl.state.inbox_needs_room = not is_inbox and crawl.state.inbox_needs_room or nil
   return #entries
@@ -59,6 +60,7 @@ local function run(peeked)
   local taken = take(key, entries)
   lists.drop(key, taken)
   state.taken = (state.taken or 0) + (key == keys.fetch and taken or 0)
+  inbox_cancels.forget_past()
   if key == keys.dead and state.round.number > 1 then
     cluster.send_to_hub("round_reopened")
   end

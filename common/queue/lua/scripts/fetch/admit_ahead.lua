@@ -22,7 +22,7 @@ function steps.ahead(step, results_room)
     return
   elseif index >= 0 and redis.call("LINDEX", keys.fetch, index) == step.text then
     call.write("LSET", keys.fetch, index, list_reader.TAKEN)
-    pushed.take(name, job)
+    pushed.take(name, job, step.position)
   end
 end
 
