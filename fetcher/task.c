@@ -11,10 +11,6 @@
 #include "fetcher/cookies.h"
 #include "fetcher/probe.h"
 
-enum {
-    MOST_SITEMAPS = 1000
-};
-
 static void task_free(struct task *task)
 {
     LIST_REMOVE(task, link);
@@ -188,7 +184,7 @@ static void end_unsent(struct task *task, struct str cause, struct str detail)
 static void note_sitemaps(struct stage_job *stage_job, const struct robots *robots)
 {
     struct buf list = {0};
-    for (size_t i = 0; i < robots_sitemap_count(robots) && i < MOST_SITEMAPS; i++) {
+    for (size_t i = 0; i < robots_sitemap_count(robots); i++) {
         buf_add_char(&list, i ? ',' : '[');
         json_text_string(&list, robots_sitemap(robots, i));
     }

@@ -3,6 +3,8 @@
 import gzip
 import hashlib
 
+import pytest
+
 from outcomes import by_target, not_taken
 from packing import PACKERS, labelled, packed
 from sites import answer, page, robots
@@ -73,3 +75,14 @@ def test_max_body_cuts_a_page_and_not_a_sitemap(crawl, serve):
     assert [name for name in maps if records[name]["truncated"] or f"{name}/1" not in records] == []
     assert all(records[f"/{c}"]["truncated"] and records[f"/{c}"]["bytes"] <= 20000
                for c in PACKERS)
+
+
+@pytest.mark.slow
+def test_every_sitemap_that_robots_txt_names_is_read(crawl, serve):
+    site = serve({"/": page(), "/last": page(), "*": answer("<urlset/>", type="text/xml")})
+    site.pages["/1100.xml"] = answer(f"<urlset><url><loc>{site.url('/last')}</loc></url></urlset>",
+                                     type="text/xml")
+    site.pages["/robots.txt"] = answer(
+        "".join(f"Sitemap: {site.url(f'/{n}.xml')}\n" for n in range(1101)), type="text/plain")
+    crawl(site.url(), "--sitemaps", "on")
+    assert site.got("/last")
