@@ -88,9 +88,11 @@ tests:
       - {series: 'trawl_down_origins{crawl="ill"}', values: 1x15}
       - {series: 'trawl_missing_pages{crawl="ill"}', values: 0x15}
       - {series: 'trawl_capped_links{crawl="ill"}', values: 3x15}
+      - {series: 'trawl_partial_pages{crawl="ill"}', values: 0x15}
       - {series: 'trawl_down_origins{crawl="well"}', values: 0x10 1x4}
       - {series: 'trawl_missing_pages{crawl="well"}', values: 9x10 0x4}
       - {series: 'trawl_capped_links{crawl="well"}', values: 0x15}
+      - {series: 'trawl_partial_pages{crawl="well"}', values: 0x15}
     alert_rule_test:
       - alertname: TrawlOriginDown
         eval_time: 15m

@@ -65,7 +65,7 @@ groups:
 
       # A round that begins on schedule resets these figures, so the alert does not wait for the end.
       - alert: TrawlIncomplete
-        expr: max by (crawl) (trawl_missing_pages + trawl_capped_links) > 0
+        expr: max by (crawl) (trawl_missing_pages + trawl_capped_links + trawl_partial_pages) > 0
         for: 5m
         labels:
           severity: warning

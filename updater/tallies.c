@@ -1,5 +1,7 @@
 #include "updater/tallies.h"
 
+#include "common/core/refresh/refresh_state.h"
+
 void tallies_write(const struct record *answer, const struct record *row, struct buf *out)
 {
     struct str status = record_get(answer, RECORD_STATUS);
@@ -19,6 +21,10 @@ void tallies_write(const struct record *answer, const struct record *row, struct
     }
     if (str_is(record_get(answer, RECORD_TRUNCATED), "true") && !str_is(error, "file")) {
         buf_add_text(out, "\ntruncated:pages");
+    }
+    enum stage_job_cut cut_by = refresh_state_cut_by(row);
+    if (cut_by != CUT_BY_NOTHING) {
+        buf_add_text(out, cut_by == CUT_BY_MAX_BODY ? "\npartial:max_body" : "\npartial:limit");
     }
     if (record_get(answer, RECORD_RENDERED).ptr) {
         buf_add_text(out, "\nrendered:pages");

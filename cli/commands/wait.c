@@ -46,7 +46,7 @@ static int conclude(const struct crawl_handle *crawl, const struct flags *flags,
     json_t *json = status_to_json(status);
     gaps_write_loss(&text, json);
     summary_log(buf_str(&text));
-    bool is_incomplete = status->missing_pages || status->capped_links;
+    bool is_incomplete = status_has_gaps(status);
     if (is_incomplete) {
         const char *command = crawl->dir.path         ? "trawl crawl"
                               : status->missing_pages ? "trawl retry"

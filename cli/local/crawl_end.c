@@ -54,7 +54,7 @@ static void report_headline(const struct crawl *crawl, int code, bool is_empty, 
         bool resumes = code == EXIT_INTERRUPTED && !crawl->options.checks_links;
         log_report("Stopped at %" PRId64 " of %" PRId64 " pages.%s", done, status_known(status),
                    resumes ? " The same command resumes." : "");
-    } else if (status->missing_pages || status->capped_links || is_empty) {
+    } else if (status_has_gaps(status) || is_empty) {
         log_report("Ended with %" PRId64 " of %" PRId64 " pages, after %s.",
                    status_tally(status, "outcome", "fetched"), done, elapsed.text);
     } else if (pages == 0 && !crawl->round_filter.ptr) {
@@ -245,7 +245,7 @@ int crawl_end(struct crawl *crawl, int code)
         return explain_nothing(crawl);
     }
     int checked = has_broken_links ? EXIT_BROKEN_LINKS : EXIT_DONE;
-    if (code == EXIT_INCOMPLETE || status->missing_pages || status->capped_links) {
+    if (code == EXIT_INCOMPLETE || status_has_gaps(status)) {
         report_gaps(crawl);
         return checked == EXIT_DONE ? EXIT_INCOMPLETE : checked;
     }

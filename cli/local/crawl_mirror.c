@@ -31,8 +31,8 @@ bool crawl_mirror_write(const struct crawl *crawl, int code, struct error *err)
         .store = crawl->options.store,
         .files = crawl->options.files,
         .strip_params = crawl->settings->strip_params,
-        .is_complete = code == EXIT_DONE && status->finished && !status->missing_pages &&
-                       !status->capped_links && !status_tally(status, "outcome", "failed"),
+        .is_complete = code == EXIT_DONE && status->finished && !status_has_gaps(status) &&
+                       !status_tally(status, "outcome", "failed"),
     };
     if (!request.path) {
         return true;

@@ -263,6 +263,8 @@ struct bottleneck bottleneck_find(const struct symptoms *symptoms)
                 ? "the crawl has ended incomplete: trawl retry asks for the missing pages again"
             : status->capped_links ? "the crawl has ended incomplete: a cap against traps has "
                                      "stopped links that may be real"
+            : status_has_gaps(status)
+                ? "the crawl has ended incomplete: a limit has cut pages short"
             : status->counts[COUNT_ADMITTED] ? "the crawl is finished"
                                              : "the crawl has no jobs: trawl push adds some");
     }

@@ -45,16 +45,34 @@ void gaps_write_hosts(struct buf *out, const json_t *status)
     for (size_t i = 0; i < json_array_size(missing); i++) {
         const json_t *each = json_array_get(missing, i);
         int64_t pages = number_at(each, "pages");
-        summary_add_row(
-            out, i ? "" : "missing",
-            "%" PRId64 " page%s of %s and whatever lies behind %s, because %s: %s", pages,
-            pages == 1 ? "" : "s", text_at(each, "host"), pages == 1 ? "it" : "them",
-            number_at(errors, "render") || number_at(errors, "file") || number_at(errors, "blocked")
-                ? "of failures such as"
-                : "the host kept failing",
-            text_at(each, "error"));
+        summary_add_row(out, i ? "" : "missing",
+                        "%" PRId64 " page%s of %s and whatever lies behind %s, because %s: %s",
+                        pages, pages == 1 ? "" : "s", text_at(each, "host"),
+                        pages == 1 ? "it" : "them",
+                        number_at(errors, "render") || number_at(errors, "file") ||
+                                number_at(errors, "pdf") || number_at(errors, "blocked")
+                            ? "of failures such as"
+                            : "the host kept failing",
+                        text_at(each, "error"));
     }
     write_rest(out, missing, number_at(status, "missing_hosts"));
+}
+
+void gaps_write_partial(struct buf *out, const json_t *status)
+{
+    const json_t *partial = json_object_get(json_object_get(status, "tallies"), "partial");
+    int64_t long_pages = number_at(partial, "max_body");
+    int64_t others = number_at(partial, "limit");
+    if (long_pages > 0) {
+        summary_add_row(out, "missing", "the rest of %" PRId64 " page%s longer than max-body",
+                        long_pages, long_pages == 1 ? " that is" : "s that are");
+    }
+    if (others > 0) {
+        summary_add_row(out, "missing",
+                        "the rest of %" PRId64 " page%s past a fixed limit, such as 50,000 links; "
+                        "their records are truncated, and the links that they lack can be seeds",
+                        others, others == 1 ? "" : "s");
+    }
 }
 
 void gaps_write_loss(struct buf *out, const json_t *status)
@@ -102,6 +120,9 @@ void gaps_add_raised_cap(struct buf *command, const struct status *status,
                        10 * caps[i].value);
         }
     }
+    if (status_tally(status, "partial", "max_body") > 0) {
+        buf_printf(command, " %smax-body=%dMB", is_flag ? "--" : "", SETTINGS_LARGEST_BODY >> 20);
+    }
 }
 
 static void write_capped(struct buf *out, const struct status *status)
@@ -127,6 +148,7 @@ void gaps_log(const struct status *status, const char *command, const char *wher
         write_unfinished(&text, status);
     }
     gaps_write_hosts(&text, json);
+    gaps_write_partial(&text, json);
     write_capped(&text, status);
     summary_log(buf_str(&text));
     if (status_tally(status, "error", "blocked")) {
@@ -136,7 +158,10 @@ void gaps_log(const struct status *status, const char *command, const char *wher
             json_array_size(missing) == 1 ? text_at(json_array_get(missing, 0), "host") : "HOST",
             where);
     }
-    log_report("To get the rest: %s", command);
+    if (!status->finished || status->missing_pages || status->capped_links ||
+        status_tally(status, "partial", "max_body") > 0) {
+        log_report("To get the rest: %s", command);
+    }
     buf_clear(&text);
     json_decref(json);
 }

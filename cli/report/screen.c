@@ -68,6 +68,7 @@ static void write_progress(const json_t *report, struct buf *out)
     write_texts(out, "warning", json_object_get(report, "halts"));
     gaps_write_loss(out, report);
     gaps_write_hosts(out, report);
+    gaps_write_partial(out, report);
     if (number_at(report, "capped_links") > 0) {
         summary_add_row(out, "missing",
                         "links that a cap against traps has stopped, and that may be real: %.0f",

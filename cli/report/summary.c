@@ -247,7 +247,7 @@ static void write_pdfs(struct buf *out, const json_t *counts, struct store *stor
         const char *tally, *wording;
     } REASONS[] = {
         {"no_poppler", "passed over for lack of poppler; for the text, run: sudo apt install "
-                       "poppler-utils, and then trawl recrawl"},
+                       "poppler-utils"},
         {"no_text", "with no text; a scan needs OCR"},
         {"encrypted", "encrypted"},
         {"damaged", "damaged"},

@@ -44,19 +44,11 @@ void follow_tally(struct follower *follower, struct stage_batch *batch)
     }
 }
 
-static bool wants_links(const struct job *job, const struct settings *settings)
-{
-    if (job->flags & (JOB_LOGIN | JOB_ONLY_PAGES) || job->spec.follow == false) {
-        return false;
-    }
-    return job->flags & JOB_FOLLOW || settings->follow;
-}
-
 /* Pages from a list have their needs fetched too. But a job that declines links is one request, and
  * so is each URL that a link checker is given with `follow off`. */
 static bool wants_needs(const struct job *job, const struct settings *settings)
 {
-    return wants_links(job, settings) ||
+    return job_follows_links(job, settings->follow) ||
            !(job->flags & JOB_ONLY_PAGES || job->spec.follow == false || settings->check_links);
 }
 
@@ -341,7 +333,7 @@ static void keep_allowed(const struct follower *follower, const struct job *job,
     if (job->flags & JOB_LEAF) {
         bool is_page = page->body.kind == MEDIA_HTML || !wants_needs(job, page->settings);
         keep_only(&page->links, is_page ? 0 : LINK_IS_EMBEDDED);
-    } else if (!wants_links(job, page->settings)) {
+    } else if (!job_follows_links(job, page->settings->follow)) {
         unsigned needs = job->parent ? LINK_IS_EMBEDDED : LINK_IS_NEEDED;
         keep_only(&page->links, LINK_IS_NEXT | (wants_needs(job, page->settings) ? needs : 0));
     } else if (is_only_framed(follower, job, page->settings)) {
@@ -369,7 +361,7 @@ static void follow_links(struct follower *follower, struct stage_batch *batch,
 {
     const struct job *job = &stage_job->job;
     if ((!page->links.count && !job->kind) || job->flags & JOB_LOGIN ||
-        (job->spec.reply_to && !wants_links(job, batch->settings))) {
+        (job->spec.reply_to && !job_follows_links(job, batch->settings->follow))) {
         return;
     }
     url_parse(&follower->root, str_of(job->root), NULL);
@@ -409,7 +401,7 @@ static const struct url *forward_within_host(struct follower *follower, const st
                                              struct page *page)
 {
     struct link *link = find_link(&page->links, &page->location);
-    if (!link || !wants_links(job, page->settings) || job_hops(job) >= JOB_MAX_HOPS) {
+    if (!link || !job_follows_links(job, page->settings->follow) || job_hops(job) >= JOB_MAX_HOPS) {
         return NULL;
     }
     tidy(link, page->settings);
@@ -460,7 +452,7 @@ static void place_hop(struct follower *follower, struct stage_batch *batch, cons
     const struct settings *settings = batch->settings;
     if (!job->parent) {
         if (seed_scope_follow(settings, job, hop) == SEED_SCOPE_MOVED &&
-            wants_links(job, settings)) {
+            job_follows_links(job, settings->follow)) {
             scope_notice_moved(batch, hop);
         }
     } else if (!(job->flags & JOB_SITEMAP)) {
@@ -500,7 +492,7 @@ bool follow_page(struct follower *follower, struct stage_batch *batch, struct st
                                      : SEE_OTHER);
         place_hop(follower, batch, job, hop);
         found_link_add(follower->found, hop, STR_NONE);
-    } else if (!job->parent && wants_links(job, batch->settings)) {
+    } else if (!job->parent && job_follows_links(job, batch->settings->follow)) {
         note_end_of_seed(follower, batch, job, page);
     }
     follower->hop = target && page->forwards ? hop : NULL;

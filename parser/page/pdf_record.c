@@ -35,6 +35,9 @@ static void read_whole_file(struct page *page, struct stage_job *stage_job)
         if (pdf.result != PDF_NO_TEXT && pdf.result != PDF_ENCRYPTED) {
             stage_job_fail(stage_job, "failed", "pdf", NULL);
         }
+        if (pdf.result == PDF_NO_POPPLER) {
+            stage_job->job.flags |= JOB_MISSED;
+        }
         note_no_text(page, record, TALLIES[pdf.result], pdf.fault.text);
     }
     pdf_clear(&pdf);

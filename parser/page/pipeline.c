@@ -8,6 +8,7 @@
 #include "parser/page/indexing.h"
 #include "parser/page/lastmods.h"
 #include "parser/page/link_notes.h"
+#include "parser/page/partial.h"
 #include "parser/page/reader.h"
 #include "parser/page/requirement.h"
 
@@ -67,7 +68,8 @@ static bool has_lost_items(const struct page *page, const struct stage_job *stag
 static struct stage_job_values values_of(const struct page *page, const struct stage_job *stage_job)
 {
     const struct fields_result *found = &page->extracted;
-    struct stage_job_values values = {.has_lost_items = has_lost_items(page, stage_job)};
+    struct stage_job_values values = {.has_lost_items = has_lost_items(page, stage_job),
+                                      .cut_by = partial_cause(page, stage_job)};
     if (page->is_extracted) {
         values.unreadable = found->example.len ? buf_str(&found->example) : STR_NONE;
         values.level = level_of(page);
@@ -119,6 +121,9 @@ void pipeline_run(struct pipeline *pipeline, struct stage_job *stage_job, struct
     digests_note(page, stage_job);
     note_noindex(page, stage_job);
     stage_job->values = values_of(page, stage_job);
+    if (stage_job->values.cut_by != CUT_BY_NOTHING) {
+        record_set_bool(&stage_job->record, RECORD_TRUNCATED, true);
+    }
     /* A 304 would not say where a seed forwards to, nor whether the data that a page's scripts
      * load have changed. So such pages keep no validators. */
     bool has_validators =

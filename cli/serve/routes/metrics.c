@@ -142,6 +142,8 @@ static const struct metric METRICS[] = {
      "Pages that this round has given up on, and that leave it incomplete."},
     {"capped_links", "gauge", write_value, "capped_links", NULL,
      "Links that a cap against traps has stopped, and that may be real."},
+    {"partial_pages", "gauge", write_value, "partial_pages", NULL,
+     "Pages of this round that a limit has cut, though the operator did not lower it."},
     {"queue_length", "gauge", write_members, "queues", "queue", "Entries in each Redis list."},
     {"jobs", "gauge", write_stages, "", "stage", "Unfinished jobs in each stage."},
     {"overflow_jobs", "gauge", write_value, "overflow", NULL,

@@ -29,13 +29,15 @@ function outages({ down, down_count }) {
   ...rest("down", down, down_count, "origin")];
 }
 
-function losses({ missing, missing_hosts, capped_links, restored_at }) {
+function losses({ missing, missing_hosts, capped_links, partial_pages, restored_at }) {
   return [
     ...missing.map(({ host, pages, error }) => item(`missing ${host}`, "missing", true,
       `${plural(pages, "page")} of ${host}: ${error}. A retry asks for them again.`, host)),
     ...rest("missing", missing, missing_hosts, "host"),
     capped_links && item("capped", "missing", true,
       `A cap against traps has stopped ${plural(capped_links, "link")} that may be real.`),
+    partial_pages && item("partial", "missing", true,
+      `A limit, such as max-body, has cut ${plural(partial_pages, "page")} short.`),
     restored_at && item("restored", "restored", false,
       `Redis lost the crawl at ${time(restored_at)}, and it was restored from the store.`),
   ].filter(Boolean);

@@ -318,6 +318,14 @@ char *job_login_in_url(const struct job *job)
     return login.len ? buf_take(&login) : NULL;
 }
 
+bool job_follows_links(const struct job *job, bool crawl_follows)
+{
+    if (job->flags & (JOB_LOGIN | JOB_ONLY_PAGES) || job->spec.follow == false) {
+        return false;
+    }
+    return job->flags & JOB_FOLLOW || crawl_follows;
+}
+
 bool job_is_get(const struct job *job)
 {
     return strcmp(job_method(job), "GET") == 0;

@@ -103,6 +103,7 @@ const char *job_method(const struct job *job);
 int64_t job_priority(const struct job *job);
 bool job_has_login_in_url(const struct job *job);
 char *job_login_in_url(const struct job *job); /* "USER:PASSWORD" for free(), or NULL */
+bool job_follows_links(const struct job *job, bool crawl_follows);
 bool job_is_get(const struct job *job);
 bool job_is_idempotent(const struct job *job);
 bool job_uses_hosts(const struct job *job);

@@ -48,6 +48,12 @@ struct stage_job {
         struct str unreadable;
         int64_t level; /* see refresh/look.h; 0 if no rule applies */
         bool has_lost_items;
+        /* A stored format. What has cut the page, other than a limit that the operator lowered. */
+        enum stage_job_cut {
+            CUT_BY_NOTHING,
+            CUT_BY_MAX_BODY,
+            CUT_BY_FIXED_LIMIT
+        } cut_by;
     } values;
 };
 

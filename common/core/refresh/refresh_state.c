@@ -46,6 +46,7 @@ static const struct {
     {"again", AT(repeatable), false},
     {"reparsed", AT(failed_on_reparse), false},
     {"whole", AT(is_whole), false},
+    {"cut", AT(cut_by), false},
     {"after", AT(after), false},
     {"good", AT(good_ms), false},
     {"keys", AT(item_keys), true}, /* common/store/filter.c looks for this one */
@@ -110,6 +111,18 @@ bool refresh_state_has_keys(const struct record *record)
 {
     struct str state = record_get(record, RECORD_REFRESH_STATE);
     return state.ptr && strstr(state.ptr, "\"keys\":");
+}
+
+enum stage_job_cut refresh_state_cut_by(const struct record *record)
+{
+    struct refresh_state state;
+    if (!str_is(record_get(record, RECORD_TRUNCATED), "true")) {
+        return CUT_BY_NOTHING;
+    }
+    refresh_state_read(&state, record);
+    enum stage_job_cut cut_by = (enum stage_job_cut)state.cut_by;
+    refresh_state_clear(&state);
+    return cut_by;
 }
 
 void refresh_state_take_values(struct refresh_state *refresh_state,
@@ -187,6 +200,7 @@ void refresh_state_note(struct stage_job *stage_job, const struct settings *sett
         .unreadable = str_dup(stage_job->values.unreadable),
         .level = stage_job->values.level,
         .has_lost_items = stage_job->values.has_lost_items,
+        .cut_by = stage_job->values.cut_by,
     };
     if (stage_job->values.keys.ptr && job_is_get(job) && !(job->flags & JOB_LOGIN) &&
         !identity_is_private(job)) {

@@ -30,6 +30,7 @@ struct refresh_state {
     int64_t level;          /* see look.h; 0 if no rule applies, or it is not known */
     int64_t has_lost_items; /* in this round, to an answer that does not look like an empty list */
     int64_t is_whole;       /* though the row is `truncated`, since its last answer was */
+    int64_t cut_by;         /* an enum stage_job_cut, of the last answer */
 
     /* As the round before left them. */
     int64_t earlier_digest;
@@ -45,8 +46,10 @@ void refresh_state_read(struct refresh_state *refresh_state, const struct record
 void refresh_state_write(const struct refresh_state *refresh_state, struct record *record);
 void refresh_state_clear(struct refresh_state *refresh_state);
 
-/* Whether the record's state has `item_keys`, at less cost than reading it. */
+/* These give whether the record's state has `item_keys`, and its `cut_by`, at less cost than
+ * reading it. */
 bool refresh_state_has_keys(const struct record *record);
+enum stage_job_cut refresh_state_cut_by(const struct record *record);
 
 /* Copies what describes a record's fields and items. */
 void refresh_state_take_values(struct refresh_state *refresh_state,

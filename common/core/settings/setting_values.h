@@ -7,6 +7,7 @@
 enum {
     SETTING_NONE = -1, /* the value of a numeric setting that is "none" */
     SETTING_AUTO = 0,  /* and of one that is "auto" */
+    SETTINGS_USUAL_BODY = 10 << 20,
     SETTINGS_LARGEST_BODY = 128 << 20,
     SETTINGS_MOST_SHARDS = 64
 };

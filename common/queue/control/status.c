@@ -254,6 +254,12 @@ int64_t status_known(const struct status *status)
            status->queues[QUEUE_FETCH];
 }
 
+bool status_has_gaps(const struct status *status)
+{
+    return status->missing_pages || status->capped_links ||
+           status_tally(status, "partial", NULL) > 0;
+}
+
 const char *status_phase(const struct status *status)
 {
     bool is_paused = strcmp(status->state, "paused") == 0;
@@ -263,7 +269,7 @@ const char *status_phase(const struct status *status)
     if (status->counts[COUNT_ADMITTED] == 0) {
         return is_paused ? "paused" : "not_begun";
     }
-    return status->missing_pages || status->capped_links ? "incomplete" : "finished";
+    return status_has_gaps(status) ? "incomplete" : "finished";
 }
 
 int64_t status_tally(const struct status *status, const char *group, const char *name)
@@ -300,6 +306,7 @@ json_t *status_to_json(const struct status *status)
     json_object_set(json, "paused_hosts", status->paused_hosts);
     json_object_set_new(json, "paused_count", json_integer(status->paused_count));
     json_object_set_new(json, "rendering", json_integer(status->rendering));
+    json_object_set_new(json, "partial_pages", json_integer(status_tally(status, "partial", NULL)));
     json_object_set(json, "tallies", status->tallies);
     json_object_update_new(
         json,

@@ -90,6 +90,9 @@ struct call status_event_call(struct str key, struct str last_event, int64_t tim
 int64_t status_done(const struct status *status);
 int64_t status_known(const struct status *status);
 
+/* Whether the round lacks something that the operator did not ask to leave out. */
+bool status_has_gaps(const struct status *status);
+
 /* Where the crawl stands: "not_begun", "running", "paused", "finished" or "incomplete". Unlike
  * `state`, it tells a crawl without jobs, and one that lacks pages, from one that is finished. */
 const char *status_phase(const struct status *status);

@@ -98,9 +98,32 @@ def test_a_cut_body_is_flagged_never_conditional_and_fetched_again_under_a_highe
 
 
 @pytest.mark.slow
+def test_a_page_past_the_default_cap_leaves_the_crawl_incomplete_until_it_is_raised(crawl, serve):
+    filler = " " * (11 << 20)
+    site = serve({"/": page("", "/long", "/blob"), "/late": page(),
+                  "/long": answer(f"<p>{filler}<a href=/late>x</a>"),
+                  "/blob": answer("\0" + filler, type="application/octet-stream")})
+    for done in crawl(site.url(), code=4), trawl("recrawl", "--dir", "crawl", code=4):
+        assert "the rest of 1 page that is longer than max-body" in done.stderr
+        assert done.stderr.endswith("--dir crawl --max-body=128MB\n")
+    status = json.loads(trawl("status", "--dir", "crawl", "--json").stdout)
+    assert (status["complete"], status["partial_pages"]) == (False, 1)
+    assert "--max-body=128MB" in trawl("wait", "--dir", "crawl", code=4).stderr
+    assert "/late" in by_target(crawl("--max-body=128MB").records)
+
+
+@pytest.mark.slow
+def test_links_past_the_cap_on_one_page_leave_the_crawl_incomplete(crawl, serve):
+    site = serve({"/": answer("".join(f"<a href=/{n}.zip>" for n in range(50_001)))})
+    done = crawl(site.url(), code=4)
+    assert done.records[0]["truncated"] and "1 page past a fixed limit" in done.stderr
+    assert not crawl(site.url(), "--fresh", "--max-depth", 0).records[0]["truncated"]
+
+
+@pytest.mark.slow
 def test_a_page_past_the_cap_on_nodes_is_flagged_too(crawl, serve):
     site = serve({"/": answer("<table>" + "<tr><td>1<td>2<td>3" * 200_000 + "</table><b>end</b>")})
-    done = crawl(site.url(), "--field", "b=b")
+    done = crawl(site.url(), "--field", "b=b", code=4)
     assert done.records[0]["truncated"] and "1 page was not read whole" in done.stderr
 
 

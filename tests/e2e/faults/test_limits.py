@@ -30,9 +30,11 @@ def capped(fleet):
     assert all(daemon.is_running() for daemon in daemons)
 
 
-def read_all(fleet, site, **job):
-    return by_target(fleet.run(*({"url": site.url(target), **job} for target in site.pages
-                                 if target != "/robots.txt")))
+def read_all(fleet, site, code=0, **job):
+    fleet.push(*({"url": site.url(target), **job} for target in site.pages
+                 if target != "/robots.txt"))
+    fleet.wait(code=code)
+    return by_target(fleet.records())
 
 
 def test_bombs_and_an_endless_body_are_cut(capped, serve):
@@ -45,7 +47,7 @@ def test_bombs_and_an_endless_body_are_cut(capped, serve):
         "/endless": lambda request: itertools.chain([HEAD], itertools.repeat(megabyte)),
         "/map.gz": answer(gzip.compress(b"<urlset>") + gigabyte),
     })
-    records = read_all(capped, site)
+    records = read_all(capped, site, code=4)
     assert [(r["outcome"], r["truncated"]) for r in records.values()] == [("fetched", True)] * 5
     assert len({records[target]["bytes"] for target in ("/gzip", "/zstd", "/endless")}) == 1
 
@@ -79,7 +81,7 @@ def test_deeply_nested_tags_lose_no_text(capped, serve):
     capped.config("field=css=h1", "field=path=xpath://h1", keep="markdown,links")
     site = serve({f"/{tag}": answer(f"<{tag}>" * 100000 + "<h1>Deep</h1><a href=/n>n</a>")
                   for tag in ("div", "blockquote")})
-    for record in read_all(capped, site, follow=False).values():
+    for record in read_all(capped, site, code=4, follow=False).values():
         assert (record["fields"]["css"], record["links"]) == ("Deep", [site.url("/n")])
         assert "Deep" in record["markdown"]
         assert (record["fields"]["path"], record["truncated"]) == (None, True)
@@ -96,7 +98,7 @@ def test_entities_are_not_expanded_and_a_sitemap_ends_at_50000(capped, serve):
         + "</urlset>", type="text/xml")
     site.pages["/long"] = packed(
         "gzip", "\n".join(site.url(f"/{n}") for n in range(50001)).encode(), type="text/plain")
-    records = read_all(capped, site, follow=False)
+    records = read_all(capped, site, code=4, follow=False)
     assert records["/bomb"]["links"] == [site.url("/1")] and not site.got("/entity")
     assert (len(records["/long"]["links"]), records["/long"]["truncated"]) == (50000, True)
 

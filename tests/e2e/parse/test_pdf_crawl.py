@@ -100,17 +100,18 @@ def test_get_reads_a_pdf_and_says_when_it_was_cut(serve):
     assert json.loads(done.stdout)["text"] is None and "raise --max-body" in done.stderr
 
 
-def test_without_poppler_the_summary_says_what_to_install_and_a_round_gets_the_text(crawl, serve):
+@pytest.mark.parametrize("command", ["crawl", "recrawl"])
+def test_without_poppler_the_crawl_is_incomplete_until_it_is_installed(crawl, serve, command):
     site = serve({"/": page("Home", "/a", "/b"), "/a": document(REPORT), "/b": document(SCAN)})
-    done = crawl(site.url(), "--keep", "markdown", env=without_poppler())
+    done = crawl(site.url(), "--keep", "markdown", env=without_poppler(), code=4)
     assert "2 passed over" in done.stderr and "apt install poppler-utils" in done.stderr
-    assert "passed over" not in recrawl().stderr
+    assert "passed over" not in trawl(command, "--dir", "crawl").stderr
     assert (rows()["/a"]["markdown"], rows()["/a"]["error"]) == (MARKDOWN, None)
 
 
 def test_a_retry_gets_the_text_too_and_the_summary_stops_asking_for_poppler(crawl, serve):
     site = serve({"/": page("Home", "/a"), "/a": document(REPORT)})
-    crawl(site.url(), "--keep", "markdown", env=without_poppler())
+    crawl(site.url(), "--keep", "markdown", env=without_poppler(), code=4)
     trawl("retry", "--dir", "crawl")
     assert "passed over" not in crawl().stderr and rows()["/a"]["markdown"] == MARKDOWN
 
@@ -121,7 +122,7 @@ def test_a_retry_gets_the_text_too_and_the_summary_stops_asking_for_poppler(craw
 def test_a_poppler_that_fails_later_wipes_nothing_and_changes_nothing(crawl, serve, trouble, words):
     site = serve({"/": page("Home", "/a"), "/a": answer(REPORT, type="application/pdf")})
     crawl(site.url(), "--keep", "markdown")
-    recrawl(env=trouble())
+    recrawl(env=trouble(), code=4 if trouble is without_poppler else 0)
     row = rows()["/a"]
     assert (row["markdown"], row["title"]) == (MARKDOWN, "Harbour") and words in row["error_detail"]
     assert trawl("export", "--dir", "crawl", "--changed").stdout == ""
@@ -143,7 +144,7 @@ def test_a_pdf_changes_with_its_text_and_new_editions_are_no_wall(crawl, serve):
 
 def test_reparse_reads_kept_pdfs_and_wipes_nothing_without_poppler(crawl, serve):
     site = serve({"/": page("Home", "/a"), "/a": document(REPORT)})
-    crawl(site.url(), "--keep", "body,markdown", env=without_poppler())
+    crawl(site.url(), "--keep", "body,markdown", env=without_poppler(), code=4)
     assert "Rows mended: 1" in trawl("reparse", "--dir", "crawl").stderr
     trawl("reparse", "--dir", "crawl", env=without_poppler())
     row = rows()["/a"]
