@@ -181,6 +181,12 @@ static void end_unsent(struct task *task, struct str cause, struct str detail)
     task_free(task);
 }
 
+/* Sitemaps and their URLs have a seed's depth, but the seed has already brought the list. */
+static bool brings_sitemaps(const struct job *job)
+{
+    return job->depth == 0 && !(job->parent && job->flags & (JOB_SITEMAP | JOB_IN_SITEMAP));
+}
+
 static void note_sitemaps(struct stage_job *stage_job, const struct robots *robots)
 {
     struct buf list = {0};
@@ -227,7 +233,7 @@ static void send_if_allowed(struct task *task, const struct robots *robots)
         }
     }
     task->stage_job.crawl_delay_ms = robots ? robots_crawl_delay_ms(robots) : 0;
-    if (robots && task->settings->sitemaps && task->stage_job.job.depth == 0) {
+    if (robots && task->settings->sitemaps && brings_sitemaps(&task->stage_job.job)) {
         note_sitemaps(&task->stage_job, robots);
     }
     send_request(task);
