@@ -178,7 +178,7 @@ static void add_login_end(struct command *steps, const struct stage_job *stage_j
 }
 
 static void add_findings(struct stage_batch *batch, const struct stage_job *stage_job,
-                         struct str dead)
+                         const struct stage_list_entries *list_entries)
 {
     struct command *steps = &batch->steps;
     struct job again = stage_job->job;
@@ -198,7 +198,8 @@ static void add_findings(struct stage_batch *batch, const struct stage_job *stag
         struct admission_place place;
         again.attempts = 0;
         admission_place_init(&place, batch->settings, &again);
-        ARGS_ADD(steps, missing, .site = place.site, .entry = place.entry, .dead = dead,
+        ARGS_ADD(steps, missing, .site = place.site, .entry = place.entry,
+                 .dead = buf_str(&list_entries->dead), .tallies = buf_str(&list_entries->tallies),
                  .detail = record_get(&stage_job->record, RECORD_ERROR_DETAIL),
                  .priority = job_priority(&again));
         admission_place_clear(&place);
@@ -266,7 +267,7 @@ void stage_finish_update(struct stage_batch *batch, const struct stage_list_entr
         ARGS_ADD(&batch->steps, reply, .key = str_of(stage_job->job.spec.reply_to),
                  .json = buf_str(&list_entries->reply));
     }
-    add_findings(batch, stage_job, buf_str(&list_entries->dead));
+    add_findings(batch, stage_job, list_entries);
     add_recent(batch, &stage_job->record);
     log_page(batch, "stored", stage_job);
 }

@@ -70,6 +70,7 @@ def test_a_session_that_expires_is_renewed_once_and_its_pages_fetched_again(flee
     assert "paused for a new login: 20 pages in a row" in daemons[-1].log()
     assert changed(fleet) == [] and fleet.dead() == []
     assert {record["error"] for record in fleet.records()} == {None}
+    assert not fleet.status()["tallies"].get("error")
 
 
 def test_a_new_layout_pauses_the_host_until_it_is_mended(fleet, shop):

@@ -113,7 +113,11 @@ end
 
 local function refetch_lacking(name)
   for _, packed in ipairs(lists.pop(keys.lacking .. name, MOST_LACKING)) do
-    local text, priority, dead = cmsgpack.unpack(packed)
+    local text, priority, dead, tallies, round = cmsgpack.unpack(packed)
+    -- A page that has left the dead list may have been retried, which took its tallies back.
+    if round == crawl.state.round.number and redis.call("LPOS", keys.dead, dead, "RANK", -1) then
+      crawl.uncount(tallies)
+    end
     lists.remove(keys.dead, dead)
     frontier.push(name, text, priority)
     crawl.admit_again()
@@ -170,7 +174,8 @@ function login.note_missing(page)
   local s, key = site.get(name), keys.lacking .. name
   cleared[name] = nil
   if lists.length(key) < MOST_LACKING then
-    lists.push(key, cmsgpack.pack(page.entry, page.priority, page.dead))
+    lists.push(key, cmsgpack.pack(page.entry, page.priority, page.dead, page.tallies,
+      crawl.state.round.number))
   end
   call.expire(key, STREAK_MS)
   if lists.length(key) < STREAK or is_stopped(name) then
