@@ -3,6 +3,7 @@
 local call = require("call")
 local calls = require("calls")
 local hashes = require("hashes")
+local lists = require("lists")
 local keys = require("keys")
 local crawl = require("crawl")
 local cluster = require("cluster")
@@ -90,6 +91,9 @@ local function note_retry(job)
     outage.forget(s, name)
   end
   wall.forget(s, name)
+  if job.tallies and string.find(job.tallies, "error:missing_field", 1, true) then
+    lists.clear(keys.lacking .. job.site) -- A login would fetch these pages a second time.
+  end
   if job.tallies and (not job.was_missed or missing.take_back(job.site)) then
     crawl.uncount(job.tallies)
   end

@@ -114,8 +114,7 @@ end
 local function refetch_lacking(name)
   for _, packed in ipairs(lists.pop(keys.lacking .. name, MOST_LACKING)) do
     local text, priority, dead, tallies, round = cmsgpack.unpack(packed)
-    -- A page that has left the dead list may have been retried, which took its tallies back.
-    if round == crawl.state.round.number and redis.call("LPOS", keys.dead, dead, "RANK", -1) then
+    if round == crawl.state.round.number then
       crawl.uncount(tallies)
     end
     lists.remove(keys.dead, dead)
