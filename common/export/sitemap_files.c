@@ -1,6 +1,5 @@
 /* The pages are sorted in a disk_map, whose keys are a letter and a URL: 'p' for a page, with its
- * element as the value; 'o' for an origin; and 'c' for a page whose content has
- * been listed, under its own URL or another. */
+ * element as the value; and 'o' for an origin. */
 #include "common/export/sitemap_files.h"
 
 #include <inttypes.h>
@@ -25,6 +24,8 @@ struct sitemaps {
     const char *path;
     struct sitemap_files_limits limits;
     struct disk_map *map;
+    struct disk_map *by_content; /* keys are "<first URL with the content> <length> <URL>" */
+    struct buf last_content;
     int64_t kinds[SITEMAP_ENTRY_KINDS];
     int64_t unread; /* listed pages of which it is not known whether they may be indexed */
     int64_t origins, most_pages, reported;
@@ -52,39 +53,60 @@ static struct str key_of(struct buf *key, char letter, struct str url, const cha
     return buf_str(key);
 }
 
-/* The first page with some content may itself be left out, as when its canonical URL is that of its
- * duplicate. The first that can be listed then stands for all. */
-static bool claim_content(struct sitemaps *sitemaps, const struct record *record)
-{
-    struct str original = record_get(record, RECORD_DUPLICATE_OF);
-    struct buf *key = &sitemaps->key;
-    struct str url = record_get(record, RECORD_URL);
-    return disk_map_add(sitemaps->map, key_of(key, 'c', url, ""), STR_NONE) &&
-           (!original.ptr || str_equal(original, url) ||
-            disk_map_add(sitemaps->map, key_of(key, 'c', original, ""), STR_NONE));
-}
-
 static bool on_record(void *ctx, const struct record *record, int64_t cursor)
 {
     struct sitemaps *sitemaps = ctx;
-    struct buf *key = &sitemaps->key;
-    const struct url *url = &sitemaps->url;
+    struct str original = record_get(record, RECORD_DUPLICATE_OF);
+    struct str url = record_get(record, RECORD_URL);
     enum sitemap_entry_kind kind = sitemap_entry_make(record, &sitemaps->url, &sitemaps->element);
     (void)cursor;
-    if (kind == SITEMAP_ENTRY_LISTED && !claim_content(sitemaps, record)) {
-        kind = SITEMAP_ENTRY_DUPLICATE;
+    if (kind != SITEMAP_ENTRY_LISTED) {
+        sitemaps->kinds[kind]++;
+        return true;
     }
-    sitemaps->kinds[kind]++;
-    if (kind == SITEMAP_ENTRY_LISTED) {
-        disk_map_add(sitemaps->map, key_of(key, 'p', url_href(url), ""),
-                     buf_str(&sitemaps->element));
-        sitemaps->origins +=
-            disk_map_add(sitemaps->map, key_of(key, 'o', url_origin(url), ""), STR_NONE);
-        /* The parser that gives a whole page its digest also reads its rules for indexing. */
-        sitemaps->unread += !record_get(record, RECORD_BODY_DIGEST).ptr &&
-                            !str_is(record_get(record, RECORD_TRUNCATED), "true");
-    }
+    buf_truncate(&sitemaps->key, 0);
+    buf_printf(&sitemaps->key, "%.*s %05zu %.*s", STR_ARG(original.ptr ? original : url), url.len,
+               STR_ARG(url));
+    sitemaps->kinds[SITEMAP_ENTRY_DUPLICATE]++; /* until it is chosen */
+    /* The parser that gives a whole page its digest also reads its rules for indexing. */
+    sitemaps->unread +=
+        disk_map_add(sitemaps->by_content, buf_str(&sitemaps->key), buf_str(&sitemaps->element)) &&
+        !record_get(record, RECORD_BODY_DIGEST).ptr &&
+        !str_is(record_get(record, RECORD_TRUNCATED), "true");
     return true;
+}
+
+/* Of the pages with one content, the shortest URL is listed, such as /a/ and not /a/index.html. */
+static bool on_candidate(void *ctx, struct str key, struct str element)
+{
+    struct sitemaps *sitemaps = ctx;
+    struct url *url = &sitemaps->url;
+    struct str content = str_cut(&key, ' ');
+    str_cut(&key, ' ');
+    if (str_equal(content, buf_str(&sitemaps->last_content)) || !url_parse_stored(url, key)) {
+        return true;
+    }
+    buf_truncate(&sitemaps->last_content, 0);
+    buf_add(&sitemaps->last_content, content);
+    if (disk_map_add(sitemaps->map, key_of(&sitemaps->key, 'p', url_href(url), ""), element)) {
+        sitemaps->kinds[SITEMAP_ENTRY_DUPLICATE]--;
+        sitemaps->kinds[SITEMAP_ENTRY_LISTED]++;
+    }
+    sitemaps->origins +=
+        disk_map_add(sitemaps->map, key_of(&sitemaps->key, 'o', url_origin(url), ""), STR_NONE);
+    return true;
+}
+
+static bool choose_pages(struct sitemaps *sitemaps, struct store *store,
+                         const struct store_filter *filter)
+{
+    sitemaps->by_content = disk_map_open();
+    bool ok = store_read(store, filter, on_record, sitemaps, sitemaps->err);
+    disk_map_each(sitemaps->by_content, STR(""), on_candidate, sitemaps);
+    ok = ok && disk_map_check(sitemaps->by_content, sitemaps->err);
+    disk_map_close(sitemaps->by_content);
+    buf_clear(&sitemaps->last_content);
+    return ok && disk_map_check(sitemaps->map, sitemaps->err);
 }
 
 /* Counts a page, and returns whether it begins a part. */
@@ -317,8 +339,7 @@ bool sitemap_files_write_within(struct store *store, const struct export_request
     struct sitemaps sitemaps = {
         .path = request->path, .limits = limits, .map = disk_map_open(), .ok = true, .err = err};
     filter.lean = true;
-    bool ok = store_read(store, &filter, on_record, &sitemaps, err) &&
-              disk_map_check(sitemaps.map, err) && write_sorted(&sitemaps);
+    bool ok = choose_pages(&sitemaps, store, &filter) && write_sorted(&sitemaps);
     *written = sitemaps.kinds[SITEMAP_ENTRY_LISTED];
     disk_map_close(sitemaps.map);
     url_clear(&sitemaps.url);

@@ -78,7 +78,15 @@ def test_of_duplicates_one_is_listed_even_if_the_first_names_the_second_as_canon
                   "/item": item, "/first": copy, "/copy": copy})
     records = by_url(crawl(site.url(), "-o", "sitemap.xml").records)
     assert records[site.url("/item")]["duplicate_of"] == site.url("/item?from=home")
-    assert list(listed()) == [site.url(to) for to in ["/", "/first", "/item"]]
+    assert list(listed()) == [site.url(to) for to in ["/", "/copy", "/item"]]
+
+
+def test_of_duplicates_the_shortest_url_is_listed_whichever_came_first(crawl, serve):
+    site = serve({"/": page("Home", "/a/index.html", "/k?print=1"),
+                  "/a/index.html": page("A", "/a/"), "/a/": page("A", "/a/"),
+                  "/k?print=1": page("K", "/k"), "/k": page("K", "/k")})
+    crawl(site.url(), "-o", "sitemap.xml")
+    assert list(listed()) == [site.url(target) for target in ("/", "/a/", "/k")]
 
 
 def test_urls_are_escaped_and_none_is_too_long(crawl, serve):
