@@ -34,6 +34,23 @@ static const struct {
     {"application/pdf", {".pdf"}},
 };
 
+/* Many formats are sent under these types, so a name keeps its extension unless that is a script's.
+ */
+static const struct {
+    const char *type, *extension;
+} BROAD_TYPES[] = {
+    {"application/zip", ".zip"},
+    {"application/gzip", ".gz"},
+    {"application/json", ".json"},
+    {"application/msword", ".doc"},
+    {"application/epub+zip", ".epub"},
+    {"application/vnd.openxmlformats-officedocument.presentationml.presentation", ".pptx"},
+    {"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", ".xlsx"},
+    {"application/vnd.openxmlformats-officedocument.wordprocessingml.document", ".docx"},
+    {"text/csv", ".csv"},
+};
+static const char *const SCRIPTS[] = {"", ".php", ".asp", ".aspx", ".ashx", ".jsp", ".cgi", ".cfm"};
+
 /* From the last dot of the last part on; empty if there is none. */
 static struct str extension_of(struct str name)
 {
@@ -52,12 +69,27 @@ static bool is_of_type(struct str extension, size_t type)
     return str_is_nocase(extension, known[0]) || (known[1] && str_is_nocase(extension, known[1]));
 }
 
+static bool says_no_format(struct str extension)
+{
+    for (size_t i = 0; i < COUNT_OF(SCRIPTS); i++) {
+        if (str_is_nocase(extension, SCRIPTS[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* What a name must gain to suit `type`. A text that only shows markup must not open as a page. */
 static const char *missing_extension(struct str extension, struct str type)
 {
     for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
         if (str_is(type, TYPES[i].type)) {
             return is_of_type(extension, i) ? "" : TYPES[i].extensions[0];
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(BROAD_TYPES); i++) {
+        if (str_is(type, BROAD_TYPES[i].type) && says_no_format(extension)) {
+            return BROAD_TYPES[i].extension;
         }
     }
     return is_of_type(extension, 0) ? ".txt" : "";

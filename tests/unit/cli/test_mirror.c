@@ -24,6 +24,8 @@ TEST(a_name_follows_the_url_and_ends_as_its_type_demands)
         {"http://a.test/p.php?a=1&b=/", "text/html", "a.test/p@a=1&b=_.php.html"},
         {"http://a.test/s.css?v=1.2", "text/css", "a.test/s@v=1.2.css"},
         {"http://a.test/css", "text/css", "a.test/css.css"},
+        {"http://a.test/get.php?id=1", "application/zip", "a.test/get@id=1.php.zip"},
+        {"http://a.test/a.jar", "application/zip", "a.test/a.jar"},
         {"http://a.test/source.html", "text/plain", "a.test/source.html.txt"},
         {"http://a.test/caf%C3%A9%20x/%E9.bin", NULL, "a.test/café x/_.bin"},
         {"http://a.test/#/users/7", "text/html", "a.test/index@users_7.html"},
