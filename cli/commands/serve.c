@@ -85,7 +85,9 @@ static int serve_crawl(struct serving *serving, struct crawl_handle *crawl,
 {
     struct error err;
     if (crawl_handle_is_stopped_folder(crawl)) {
-        error_set(&err, "the crawl is not running; resume it with: trawl crawl --dir %s",
+        error_set(&err,
+                  "the crawl is not running, and a folder has a dashboard only during a run; trawl "
+                  "status and trawl export read it as it is, with --dir %s",
                   crawl->dir.path);
         return exit_failed(&err);
     }

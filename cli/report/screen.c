@@ -91,12 +91,8 @@ static void write_jobs(const json_t *report, struct buf *out)
 
 static void write_tallies(const json_t *tallies, struct buf *out)
 {
-    double files = number_at(json_object_get(tallies, "files"), "pages");
     const json_t *skipped = json_object_get(tallies, "skipped");
     summary_write(out, tallies, NULL);
-    if (files > 0) {
-        summary_add_row(out, "files", "%.0f saved", files);
-    }
     if (number_at(skipped, "trap") > 0) {
         summary_add_row(out, "learned",
                         "some kinds of link lead to nothing new, and are put off; trawl why URL "
