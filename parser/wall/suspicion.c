@@ -15,6 +15,7 @@
 #include "parser/login/steps.h"
 #include "parser/pdf/pdf.h"
 #include "parser/wall/challenge.h"
+#include "parser/wall/notice.h"
 
 enum {
     LONGEST_QUOTE = 80,
@@ -202,7 +203,7 @@ static bool may_be_stray(const struct stage_finding *finding, const struct stage
 static bool is_plainly_a_file(const struct page *page, const struct stage_job *stage_job)
 {
     int64_t bytes = record_get_int(&stage_job->record, RECORD_BYTES);
-    return stage_job->files &&
+    return stage_job->files && !notice_replaces_file(page, stage_job) &&
            (bytes > MOST_WALL_BYTES ||
             (bytes && (page->body.kind == MEDIA_BINARY || page->body.kind == MEDIA_GZIP)));
 }
@@ -259,12 +260,6 @@ struct stage_finding suspicion_judge(struct page *page, const struct stage_job *
     return finding;
 }
 
-/* A file whose bytes merely look like HTML is what it was before. */
-static bool is_typed_as_page(const struct page *page)
-{
-    return page->body.kind == MEDIA_HTML && str_contains_nocase(page->body.content_type, "html");
-}
-
 void suspicion_fail_refusal(const struct page *page, struct stage_job *stage_job, bool was_suspect)
 {
     struct record *record = &stage_job->record;
@@ -279,8 +274,11 @@ void suspicion_fail_refusal(const struct page *page, struct stage_job *stage_job
     } else if (!is_denial(status) && was_suspect && is_new_challenge(page, stage_job)) {
         stage_job->job.flags |= JOB_MISSED;
         stage_job_fail(stage_job, "failed", "blocked", "the server answered with a challenge");
-    } else if (status == 200 &&
-               look_has_lost_file(stage_job->job.look, record, is_typed_as_page(page))) {
+    } else if (notice_replaces_page(page, stage_job)) {
+        stage_job->job.flags |= JOB_MISSED;
+        stage_job_fail(stage_job, "failed", "blocked",
+                       "the server answered 200 with an error message, or with nothing");
+    } else if (notice_replaces_file(page, stage_job)) {
         /* Many an application answers so for an asset that it has dropped, and always will. */
         bool is_wanted = stage_job->files || stage_job->job.flags & JOB_DOWNLOAD;
         stage_job->job.flags |= is_wanted ? JOB_MISSED : 0;

@@ -10,6 +10,6 @@
 struct stage_finding suspicion_judge(struct page *page, const struct stage_job *stage_job,
                                      bool is_watching);
 
-/* For an answer that is no wall's. It fails the record of a challenge, and of a 401 or 403 from a
- * page that was good, so that the row keeps its content. */
+/* For an answer that is no wall's. It fails the record of a challenge, and of a 401, a 403 or an
+ * error message from a page that was good, so that the row keeps its content. */
 void suspicion_fail_refusal(const struct page *page, struct stage_job *stage_job, bool was_suspect);

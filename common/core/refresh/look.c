@@ -13,7 +13,6 @@ enum {
     TEXT_FILE = 1 << 24,
     OTHER_FILE = 2 << 24,
     FIRST_TITLE = 3 << 24,
-    MOST_MESSAGE_BYTES = 4096,
     LEVEL_SHIFT = 40,
     STEPS_IN_A_DOUBLING = 8
 };
@@ -38,16 +37,9 @@ static int64_t title_bits_of(const struct record *record)
     return MAX((int64_t)(XXH3_64bits(title.ptr, title.len) & TITLE_BITS), FIRST_TITLE);
 }
 
-bool look_has_lost_file(int64_t was, const struct record *record, bool is_page)
+bool look_is_file(int64_t look)
 {
-    int64_t kind = was & TITLE_BITS;
-    int64_t is = look_of(record, 0, 0);
-    int64_t bytes = record_get_int(record, RECORD_BYTES);
-    bool has_shrunk = look_has_other_size(was, is) && (is & SIZE_BITS) < (was & SIZE_BITS);
-    return (kind == TEXT_FILE || kind == OTHER_FILE) &&
-           (is_page ||
-            (has_shrunk && (!bytes || (kind == OTHER_FILE && look_has_other_title(was, is) &&
-                                       bytes < MOST_MESSAGE_BYTES))));
+    return (look & TITLE_BITS) == TEXT_FILE || (look & TITLE_BITS) == OTHER_FILE;
 }
 
 int64_t look_of(const struct record *record, int64_t content_digest, int64_t level)
@@ -84,4 +76,14 @@ bool look_has_other_content(int64_t was, int64_t is)
 bool look_has_other_size(int64_t was, int64_t is)
 {
     return llabs((was & SIZE_BITS) - (is & SIZE_BITS)) >= 2;
+}
+
+bool look_has_shrunk(int64_t was, int64_t is)
+{
+    return look_has_other_size(was, is) && (is & SIZE_BITS) < (was & SIZE_BITS);
+}
+
+bool look_has_become_text(int64_t was, int64_t is)
+{
+    return (was & TITLE_BITS) == OTHER_FILE && look_has_other_title(was, is);
 }

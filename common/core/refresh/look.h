@@ -24,11 +24,13 @@ bool look_has_trait(int64_t look, int64_t trait);
 /* False if the page surely had no more than `bytes`. */
 bool look_may_exceed(int64_t look, int64_t bytes);
 
-/* Whether a URL that gave a file, such as an archive or a style sheet, now answers with an HTML
- * page, with nothing, or with a short message in text or JSON. */
-bool look_has_lost_file(int64_t was, const struct record *record, bool is_page);
+/* Whether it is a file's, such as an archive's or a style sheet's, and not a page's. */
+bool look_is_file(int64_t look);
 
 /* Each compares the look that a page had with the one that it has. */
 bool look_has_other_title(int64_t was, int64_t is);
 bool look_has_other_content(int64_t was, int64_t is);
 bool look_has_other_size(int64_t was, int64_t is); /* by about a sixth, or more */
+bool look_has_shrunk(int64_t was, int64_t is);     /* likewise */
+bool look_has_become_text(int64_t was,
+                          int64_t is); /* of a file whose type was no text's or JSON's */

@@ -213,8 +213,10 @@ def test_a_bad_day_replaces_no_file(crawl, serve, bad_day):
 
 @pytest.mark.parametrize("stand_in", [answer("<title>Sign in</title>Your session has expired"),
                                       answer(type=BINARY),
-                                      answer('{"error": "quota"}', type="application/json")],
-                         ids=["page", "nothing", "message"])
+                                      answer('{"error": "quota"}', type="application/json"),
+                                      answer("Download quota exceeded", type=BINARY),
+                                      answer("Bitte anmelden", type="application/zip")],
+                         ids=["page", "nothing", "message", "same type", "not a zip"])
 def test_a_page_or_a_message_never_takes_the_place_of_a_file(crawl, serve, stand_in):
     site = serve({"/": page("Home", "/a.zip", "/b.zip"), "/a.zip": File(), "/b.zip": File(OTHER)})
     crawl(site.url(), "--download", "zip$")
@@ -226,6 +228,16 @@ def test_a_page_or_a_message_never_takes_the_place_of_a_file(crawl, serve, stand
     trawl("accept", "127.0.0.1", "--dir", "crawl")
     follow_advice(done)
     assert saved(by_url(exported())[site.url("/a.zip")]) == stand_in.partition(b"\r\n\r\n")[2]
+
+
+@pytest.mark.parametrize("later, code", [("a,b\n", 0), ("Rate limit exceeded", 4)])
+def test_a_text_file_may_shrink_but_not_into_an_error_message(crawl, serve, later, code):
+    first = "a,b\n" + "1,2\n" * 9000
+    site = serve({"/": page("Home", "/a.csv"), "/a.csv": answer(first, type="text/csv")})
+    crawl(site.url(), "--download", "csv$")
+    site.pages["/a.csv"] = answer(later, type="text/csv")
+    trawl("recrawl", "--dir", "crawl", code=code)
+    assert on_disk()[f"127.0.0.1+{site.port}/a.csv"].decode() == (first if code else later)
 
 
 def test_a_file_behind_a_signed_redirect_has_one_copy_under_the_linked_name(crawl, serve):

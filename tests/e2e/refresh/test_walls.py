@@ -265,6 +265,25 @@ def test_one_page_that_turns_the_crawler_away_keeps_its_content(crawl, walled, w
     assert done.changed == [] and done.records["/p/7"]["error"] is None
 
 
+@pytest.mark.parametrize("kept", [FIELDS, ["--keep", "markdown"]], ids=["fields", "markdown"])
+def test_error_messages_that_come_as_200_keep_the_content_and_a_real_notice_does_not(
+        crawl, serve, kept):
+    menu = "<title>Shop</title><nav>" + "".join(f"<a href=/p/{n}>{n}</a>" for n in range(9))
+    site = serve({"/robots.txt": None, "*": lambda request: answer(
+        f"{menu}</nav><p>Lamp {request.target} {'of brass ' * 20}<b class=price>10</b>")})
+    crawl(site.url("/p/0"), *kept)
+    site.pages.update({"/p/2": answer(f"{menu}</nav><h1>Something went wrong</h1>"),
+                       "/p/4": answer("<h1>Error establishing a database connection</h1>"),
+                       "/p/6": answer(""), "/p/8": answer(f"{menu}</nav><p>Discontinued")})
+    done = recrawl(code=4)
+    assert [record["url"] for record in done.changed] == [site.url("/p/8")]
+    for record in (done.records[f"/p/{n}"] for n in (2, 4, 6)):
+        assert record["error"] == "blocked"
+        assert "10" in str(record.get("fields") or record["markdown"])
+    trawl("accept", "127.0.0.1", "--dir", "crawl")
+    assert len(recrawl().changed) == 4
+
+
 @pytest.mark.parametrize("wall, seeds", [("challenge", 1), ("challenge", 40), ("403", 40),
                                          ("foreign", 40), ("in the body", 1)])
 def test_a_first_crawl_that_meets_only_a_wall_is_blocked(crawl, walled, wall, seeds):
