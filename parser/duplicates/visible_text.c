@@ -12,7 +12,9 @@ enum role {
     SOURCE,
     HIDDEN,
     SCRIPT,
-    LINES
+    LINES,
+    FORM,
+    EDITOR
 };
 
 #define ROLE(name, role)                                                                           \
@@ -25,18 +27,18 @@ static const struct {
     struct str name;
     enum role role;
 } ROLES[] = {
-    ROLE("a", LINK),        ROLE("span", INLINE),  ROLE("td", INLINE),     ROLE("code", INLINE),
-    ROLE("b", INLINE),      ROLE("i", INLINE),     ROLE("em", INLINE),     ROLE("strong", INLINE),
-    ROLE("th", INLINE),     ROLE("small", INLINE), ROLE("time", INLINE),   ROLE("img", SOURCE),
-    ROLE("nav", AROUND),    ROLE("aside", AROUND), ROLE("footer", AROUND), ROLE("script", SCRIPT),
-    ROLE("pre", LINES),     ROLE("style", HIDDEN), ROLE("iframe", SOURCE), ROLE("video", SOURCE),
-    ROLE("source", SOURCE),
+    ROLE("a", LINK),        ROLE("span", INLINE),  ROLE("td", INLINE),       ROLE("code", INLINE),
+    ROLE("b", INLINE),      ROLE("i", INLINE),     ROLE("em", INLINE),       ROLE("strong", INLINE),
+    ROLE("th", INLINE),     ROLE("small", INLINE), ROLE("time", INLINE),     ROLE("img", SOURCE),
+    ROLE("nav", AROUND),    ROLE("aside", AROUND), ROLE("footer", AROUND),   ROLE("script", SCRIPT),
+    ROLE("pre", LINES),     ROLE("style", HIDDEN), ROLE("iframe", SOURCE),   ROLE("video", SOURCE),
+    ROLE("source", SOURCE), ROLE("form", FORM),    ROLE("textarea", EDITOR),
 };
 
 struct reading {
     struct visible_text *visible;
     struct buf *line; /* the buffer whose last line has not ended, or NULL */
-    bool keeps_lines;
+    bool keeps_lines, is_in_form;
     size_t around; /* how many such elements are open */
 };
 
@@ -84,6 +86,12 @@ static void add_address(struct buf *lines, struct str address)
     buf_add_char(lines, '\n');
 }
 
+/* What a form offers for editing, such as a quoted post, is another page's content. */
+static bool is_for_editing(const struct reading *reading, const struct html_tag *tag)
+{
+    return reading->is_in_form && !html_tag_get(tag, STR("readonly")).ptr;
+}
+
 static void read_start_tag(struct reading *reading, enum role role, const struct html_tag *tag,
                            struct str *rest)
 {
@@ -98,7 +106,7 @@ static void read_start_tag(struct reading *reading, enum role role, const struct
         struct str script = html_tag_cut_script(rest);
         bool is_data = str_is(html_tag_get(tag, STR("type")), "application/json");
         buf_add(&visible->sources, is_data ? script : STR_NONE);
-    } else if (role == HIDDEN) {
+    } else if (role == HIDDEN || (role == EDITOR && is_for_editing(reading, tag))) {
         html_tag_cut_text(rest, tag->name);
     }
 }
@@ -111,6 +119,8 @@ static void read_tag(struct reading *reading, const struct html_tag *tag, struct
     }
     if (role == LINES) {
         reading->keeps_lines = !tag->is_end;
+    } else if (role == FORM) {
+        reading->is_in_form = !tag->is_end;
     } else if (!tag->is_end) {
         read_start_tag(reading, role, tag, rest);
     } else if (role == AROUND && reading->around) {

@@ -138,6 +138,15 @@ static bool repeats_parameter(struct link_kinds *kinds, struct str parameter)
                      additions_repeat(&kinds->additions, AMONG_OTHERS, parameter, link);
 }
 
+/* For a link that seems to turn the page. One that drops its page's id is no page of that thing. */
+static bool may_be_alias(const struct link_kinds *kinds)
+{
+    struct str rest = kinds->page.query;
+    int64_t id;
+    return kinds->link.parameters == 1 && str_is(query_name(kinds->link.query), "p") &&
+           !query_find(rest, STR("p")).ptr && str_to_int(query_value(query_cut(&rest)), &id);
+}
+
 /* For a link with its page's path. Of the parameters that it adds or changes, a page's number is
  * the last to be blamed. */
 static enum link_kind_letter sort_by_query(struct link_kinds *kinds, struct buf *name)
@@ -156,7 +165,7 @@ static enum link_kind_letter sort_by_query(struct link_kinds *kinds, struct buf 
     }
     if (is_step && !added.ptr) {
         add_series_name(name, link);
-        return LINK_KIND_STEP;
+        return may_be_alias(kinds) ? LINK_KIND_ALIAS : LINK_KIND_STEP;
     }
     if (!added.ptr && link->parameters > 1 && link->parameters < kinds->page.parameters) {
         added = parameter; /* It only removes one. */
@@ -189,6 +198,11 @@ static enum link_kind_letter sort_by_path(struct link_kinds *kinds, struct buf *
     if (is_like_page(kinds)) {
         add_series_name(name, link);
         return LINK_KIND_STEP;
+    }
+    if (segments_combine(kinds->page.path, link->path)) {
+        add_area(name, link, 1);
+        buf_add_text(name, "+*");
+        return LINK_KIND_NESTED;
     }
     struct str added = segments_added(kinds->page.path, link->path);
     if (!added.len && kinds->page_letter && !link->parameters) {

@@ -17,6 +17,8 @@ enum link_kind_letter {
     LINK_KIND_NESTED = 'p',        /* it adds a part to the path that others have added too */
     LINK_KIND_ACTION = 'a', /* it names its page, or a thing's token, to another script: a login, an
                                editor, another view */
+    LINK_KIND_ALIAS = 'k',  /* it has its page's path, and only a number under another name, as a
+                               post's link has */
     LINK_KIND_THING = 'i',  /* any other with one parameter, or with only tokens */
     LINK_KIND_QUERY = 'o',  /* any other with several */
 };

@@ -1,5 +1,7 @@
 #include "parser/traps/segments.h"
 
+#include "common/core/base/mem.h"
+
 enum {
     LEAST_FILTERED_DEPTH = 3
 };
@@ -53,6 +55,41 @@ struct str segments_added(struct str page, struct str link)
         return str_head(added, added.len - ending.len);
     }
     return shared >= folder_len && last_slash(added) > 0 ? added : STR_NONE;
+}
+
+static struct str cut_member(struct str *rest)
+{
+    static const char *const JOINTS[] = {"+", ",", "|", "%2B", "%2C", "%7C"};
+    for (size_t at = 0; at < rest->len; at++) {
+        for (size_t i = 0; strchr("+,|%", rest->ptr[at]) && i < COUNT_OF(JOINTS); i++) {
+            if (str_starts_nocase(str_skip(*rest, at), JOINTS[i])) {
+                struct str member = str_head(*rest, at);
+                *rest = str_skip(*rest, at + strlen(JOINTS[i]));
+                return member;
+            }
+        }
+    }
+    struct str member = *rest;
+    *rest = STR_NONE;
+    return member;
+}
+
+bool segments_combine(struct str page, struct str link)
+{
+    struct str list = str_skip(segments_last(link), 1);
+    if (!str_equal(segments_folder(page), segments_folder(link))) {
+        return false;
+    }
+    for (struct str rest = list; rest.len;) {
+        struct str member = cut_member(&rest);
+        struct str own = str_skip(segments_last(page), 1);
+        while (own.len && member.len && member.len < list.len) {
+            if (str_equal(cut_member(&own), member)) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 static bool has_segment(struct str path, struct str wanted)

@@ -14,6 +14,10 @@ size_t segments_count(struct str path);
  * page's last segment may be missing, as it is from a relative link. */
 struct str segments_added(struct str page, struct str link);
 
+/* Whether the link's last segment is a list, such as "red+wool", that shares a member with its
+ * page's last segment in the same folder. */
+bool segments_combine(struct str page, struct str link);
+
 /* Returns the one segment of a deep link that its page lacks, as when a filter is changed. If it
  * has no such segment, as when a filter is removed, returns its last. Otherwise returns none. */
 struct str segments_changed(struct str page, struct str link);

@@ -7,8 +7,8 @@
 #include "parser/duplicates/digests.h"
 
 enum {
-    MOST_STRONG = 24,
-    MOST_WEAK = 16,
+    MOST_STRONG = 256,
+    MOST_WEAK = 128,
     SHORTEST_CORE = 40,
     MOST_OWN_PRICES = 8,
     LONGEST_PRICE_LINE = 80,

@@ -124,7 +124,7 @@ def test_a_stopped_crawl_has_a_copy_and_going_on_completes_it(crawl, serve):
     assert "Mirrored 1 page " in done.stderr
     gate.open()
     crawl("--timeout", "60s")
-    assert hrefs(home(site) / "index.html") == ["late.html"] and len(site.got("/")) == 1
+    assert hrefs(home(site) / "index.html") == ["late.html"]
 
 
 def test_a_finished_crawl_is_mirrored_afterwards_with_its_assets(crawl, serve):

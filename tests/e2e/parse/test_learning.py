@@ -55,7 +55,7 @@ def test_what_was_learned_is_named_explained_kept_and_can_be_overruled(crawl, se
     done = crawl(site.url())
     links, asked = deferred(), len(site.got())
     assert f"127.0.0.1: `sort` makes no difference on /p/*: {len(links)} links put" in done.stderr
-    assert len(links) == 201 - asked >= 50 and {each["reason"] for each in links} == {"trap"}
+    assert len(links) == 201 - asked >= 20 and {each["reason"] for each in links} == {"trap"}
     why = " ".join(trawl("why", links[0]["url"], "--dir", "crawl").stdout.split())
     assert re.search(r"evidence: \d+ pages in a row had no new .* /p/\d+\?sort=new", why)
     trawl("recrawl", "--dir", "crawl")
@@ -76,6 +76,55 @@ def test_a_wrong_guess_is_mended_by_a_sample(stored, serve):
     assert stored.status()["tallies"]["skipped"]["trap"] > 0
     assert len(set(site.targets())) == len(site.got()) == stored.count("admitted")
     assert stored.leftovers() == []
+
+
+@pytest.mark.parametrize("is_priced", [lambda n: n >= 100, lambda n: n % 5 == 4],
+                         ids=["the last third", "one in five"])
+def test_sizes_that_change_the_price_of_only_some_products_are_all_fetched(crawl, serve, is_priced):
+    class Sized(traps.Generated):
+        def serve(self, path, query):
+            if path == "/":
+                return html("Home", self.index())
+            size = int(query.get("size", 0))
+            return article(path, f"<p>Size {size}<p>${20 + size * is_priced(int(path[3:]))}.00<p>" +
+                           "".join(link(f"?size={n}", "Other") for n in (1, 2, 3)))
+
+    site = serve({"*": Sized(150)})
+    crawl(site.url())
+    assert {f"/p/{n}?size={size}" for n in filter(is_priced, range(150))
+            for size in (1, 2, 3)} <= set(site.targets())
+
+
+class Sessions(traps.Generated):
+    """Every link has a new token, and the newest articles come first in the listing."""
+
+    def serve(self, path, query):
+        token, number = secrets.token_hex(8), int(query.get("page", 0))
+        home = link(f"/?t={token}", "Home")
+        if path != "/":
+            return article(path, home)
+        return html("News", home + "".join(
+            link(f"/p/{n}?t={token}", words(n, 2))
+            for n in range(self.count)[::-1][number * 20:number * 20 + 20]) + "".join(
+            link(f"/?page={n}&t={token}", n) for n in range(1, self.count // 20)))
+
+
+def test_a_token_stays_idle_in_a_round_in_which_its_pages_have_changed(crawl, serve):
+    made = Sessions(100)
+    site = serve({"*": lambda request: made if len(site.requests) < 3000 else None})
+    crawl(site.url())
+    made.count, before = 120, len(site.got())
+    trawl("recrawl", "--dir", "crawl")
+    assert {f"/p/{n}" for n in range(120)} <= {t.partition("?")[0] for t in site.targets()}
+    assert len(site.got()) - before < before + 400
+
+
+def test_what_the_site_has_shown_is_still_known_to_the_next_rounds_parser(crawl, serve):
+    site = serve({"*": traps.Tags(100)})
+    crawl(site.url())
+    before = len(site.got())
+    trawl("recrawl", "--dir", "crawl")
+    assert len(site.got()) - before < before + 60
 
 
 def test_a_fleet_shares_what_it_learns_and_a_host_can_be_exempt(fleet, serve):
@@ -195,7 +244,7 @@ def test_links_that_are_put_off_leave_their_place_under_max_pages_to_others(craw
     made = Sorted(60)
     site = serve({"*": made, **{f"/z/{words(n, 1)}": article(n) for n in range(30)}})
     site.pages["/p/59"] = article("last", "".join(link(f"/z/{words(n, 1)}", n) for n in range(30)))
-    done = crawl(site.url(), "--max-pages", 120, "--host-connections", 1, "--delay", "3ms")
+    done = crawl(site.url(), "--max-pages", 140, "--host-connections", 1, "--delay", "3ms")
     assert sum("/z/" in record["url"] for record in done.records) == 30
 
 

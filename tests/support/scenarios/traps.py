@@ -264,5 +264,44 @@ class Categories(Generated):
             link("?" + urlencode({**query, "page": number + 1}), "Next"))
 
 
+class Forum(Generated):
+    """Each post of a topic has a link of its own, and one that quotes it in a form."""
+
+    def path_of(self, number):
+        return f"/topic.php?t={number}"
+
+    def serve(self, path, query):
+        if path == "/":
+            return html("Home", self.index())
+        if path == "/post.php":
+            return html("Reply", f"<form><textarea>{words(query['p'], 30)}</textarea></form>")
+        topic = int(query["t"]) if "t" in query else int(query["p"]) // 10
+        return html(words(topic, 2), "".join(
+            f"<p>{words(post, 30)}</p>" + link(f"?p={post}", "Link") +
+            link(f"/post.php?mode=quote&p={post}", "Quote")
+            for post in map(str, range(topic * 10, topic * 10 + 6))))
+
+
+class Tags(Generated):
+    """The page of some tags offers to add each other tag that its articles have."""
+
+    def __init__(self, count=500):
+        super().__init__(count)
+        names = [words(("tag", n), 1) for n in range(30)]
+        self.tags = [set(random.Random(n).sample(names, 4)) for n in range(count)]
+
+    def serve(self, path, query):
+        if path == "/":
+            return html("Home", self.index())
+        if path.startswith("/p/"):
+            return article(path, "".join(link(f"/tag/{tag}", tag)
+                                         for tag in sorted(self.tags[int(path[3:])])))
+        chosen = set(path[5:].split("+"))
+        own = [n for n in range(self.count) if chosen <= self.tags[n]]
+        further = sorted({tag for n in own for tag in self.tags[n]} - chosen)
+        return html("Tags", "".join(link(self.path_of(n), words(n, 2)) for n in own) +
+                    "".join(link(f"{path}+{tag}", tag) for tag in further))
+
+
 SITES = [FacetedShop, ShopWithFiltersInPaths, Calendar, TokensInLinks, TokensInPaths, Referrers,
-         Soft404s, NestingMenu, Catalogue, Categories]
+         Soft404s, NestingMenu, Catalogue, Categories, Forum, Tags]

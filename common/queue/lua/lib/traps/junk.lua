@@ -6,6 +6,10 @@
 --   path             of all its pages so far; or "-" if they have had several
 --   reason           while it is junk, that under which the store remembers its links
 --   skipped, round   how many links it has turned away in that round, with the samples
+--   offers, last     how many pages have offered it a view of themselves; the last one's path
+--   views, due       how many of those views were samples; the `offers` from which the next is
+--   passed           how many views it has turned away since then
+--   view_round       the one round in which views are sampled, or each would add more junk
 --
 -- A reason is "trap", the letter, the site, the name, the path, how many pages showed it to be
 -- junk, and the last of those. cli/report/learned.c puts that into words.
@@ -17,6 +21,7 @@ local site = require("site")
 local walks = require("walks")
 
 local FIRST_SAMPLE = 8
+local PAGES_TO_A_SAMPLE, THINNING = 4, 64
 local LONGEST_TARGET = 120
 local MOST_WALKS = 8
 
@@ -68,19 +73,44 @@ function cluster.handlers.offer_again(filter)
   walks.await_pipeline()
 end
 
-function junk.take_back(record)
+function junk.offer_again(record)
   if record.reason and record.skipped then
     cluster.send_to_hub("offer_again", "trap " .. record.id .. " ")
   end
+end
+
+function junk.take_back(record)
+  junk.offer_again(record)
   record.reason, record.skipped = nil, nil
 end
 
+-- A size or a tab may matter on few pages, so views are sampled all over the site: on every fourth
+-- page at first. They are finite, since a view's own variants are none. Each sample is another of
+-- its page's views than the last.
+local function samples_view(record, target)
+  local path = string.sub(redis.sha1hex(string.match(target, "^[^?]*")), 1, 4)
+  local views = record.views or 0
+  record.view_round = record.view_round or record.round
+  record.offers, record.last = (record.offers or 0) + (path ~= record.last and 1 or 0), path
+  if record.view_round ~= record.round or record.offers < (record.due or PAGES_TO_A_SAMPLE) then
+    return false
+  elseif (record.passed or 0) < views % 3 then
+    record.passed = (record.passed or 0) + 1
+    return false
+  end
+  record.views, record.passed = views + 1, nil
+  record.due = record.offers + math.max(PAGES_TO_A_SAMPLE, math.floor(record.offers / THINNING))
+  return true
+end
+
 -- For a link that the record would put off. Returns the reason, or nil if the link is a sample.
-function junk.skip(record)
+-- `view` is its target if kinds.is_view() holds for it.
+function junk.skip(record, view)
   local round = crawl.state.round.number
   record.skipped, record.round = (record.round == round and record.skipped or 0) + 1, round
+  local is_sample = view and samples_view(record, view)
+    or record.skipped >= FIRST_SAMPLE and math.frexp(record.skipped) == 0.5
   junk.save(record)
-  local is_sample = record.skipped >= FIRST_SAMPLE and math.frexp(record.skipped) == 0.5
   return not is_sample and record.reason or nil
 end
 

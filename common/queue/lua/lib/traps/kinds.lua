@@ -12,6 +12,7 @@
 --   good        how many of its pages were new
 --   varied      how many of a series' pages were not empty, up to five
 --   run, pages  the weight and the number of the barren pages since the last good one
+--   refuted     how often a view has been new while the kind was junk
 local junk = require("junk")
 
 local SOFT = { faint = true, stale = true, empty = true, copy = true }
@@ -19,6 +20,7 @@ local NOTHING_NEW = { stale = true, empty = true, copy = true }
 local EMPTY = { empty = true, copy = true }
 local HARD = { copy = true }
 local VARIANTS = { v = true, p = true, a = true, r = true }
+local VIEWS_FOR_EACH_REFUTAL = 100
 
 -- A kind is junk after a run of `patience`, and of as much again for each of up to `most_good` good
 -- pages. A page that noindex sets apart weighs as much as `hidden` others.
@@ -27,6 +29,7 @@ local RULES = {
   p = { patience = 16, most_good = 1, barren = SOFT, hidden = 6 },
   a = { patience = 12, most_good = 1, barren = SOFT, hidden = 6 },
   o = { patience = 32, most_good = math.huge, barren = HARD, hidden = 11 },
+  k = { patience = 32, most_good = 2, barren = HARD },
   d = { patience = 48, most_good = 4, barren = NOTHING_NEW },
   r = { patience = 8, most_good = 1, barren = SOFT },
   e = { patience = 48, most_good = 0, barren = EMPTY },
@@ -51,6 +54,16 @@ end
 -- a series may have no more than a few rows. parser/traps/study.c has the usual number too.
 function kinds.short_lines_of(kind)
   return kinds.is_variant(kind) and math.huge or string.find(kind or "", "^[steE]") and 2 or 5
+end
+
+-- Whether the link adds a single parameter to a page that has none, as for a size or a tab.
+function kinds.is_view(kind, target)
+  return letter_of(kind) == "v" and not string.find(target, "[&;]")
+end
+
+-- Whether the record of a kind that is junk still lets views through, since some have been new.
+function kinds.spares_views(record)
+  return (record.run or 0) < VIEWS_FOR_EACH_REFUTAL * (record.refuted or 0)
 end
 
 function kinds.may_be_junk(kind)
@@ -94,7 +107,7 @@ end
 -- Whether links of the kind are to be fetched after the site's others.
 function kinds.can_wait(site_name, kind)
   local letter = letter_of(kind)
-  return VARIANTS[letter] or letter == "j"
+  return VARIANTS[letter] or letter == "j" or letter == "k"
     or (letter == "s" and has_simpler_series(site_name, kind))
 end
 
@@ -170,6 +183,9 @@ function kinds.learn(step, page)
   if weight then
     record.run, record.pages = (record.run or 0) + weight, (record.pages or 0) + math.min(weight, 1)
   else
+    if record.reason and kinds.is_view(page.kind, step.target) then
+      record.refuted = (record.refuted or 0) + 1
+    end
     record.good, record.run, record.pages = (record.good or 0) + 1, nil, nil
     junk.take_back(record)
   end

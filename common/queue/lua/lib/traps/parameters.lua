@@ -3,15 +3,21 @@
 -- token. Of the URLs with one base, which is a URL without such parameters, one is fetched as it is
 -- written, since the site may insist on them.
 --
--- A stored format. The table `marks` has for each base verdict.digests() of its first page,
--- and then "b" if that URL is the base itself, "s" once another was the same, or "d" once another
--- has differed. A parameter has a record for its folder and one for its site, with these fields
--- beside those of junk.lua:
+-- A stored format. The table `marks` has for each base verdict.digests() of its first page, a
+-- letter, and that page's round. The letter is one of:
+--
+--   -, b   no other page was compared; with b, that URL is the base itself
+--   s, d   another was the same; another has differed
+--   o      the page has taken the place of an earlier round's, from which it differs
+--
+-- A parameter has a record for its folder and one for its site, with these fields beside those of
+-- junk.lua:
 --
 --   same, differs   how many pages were like their base's first, and how many were not
 --   bases           how many bases had such a like page; one that was fetched itself counts twice
 --   values          the first few values that made no difference
 --   is_loose        some pages were only nearly the same, though their value was no token
+local crawl = require("crawl")
 local seen = require("seen")
 local verdict = require("verdict")
 local junk = require("junk")
@@ -99,9 +105,17 @@ local function note(record, least_bases, step, finding)
   junk.save(record)
 end
 
+local function mark_of(step, state)
+  return table.concat({ verdict.digests(step) }) .. state .. crawl.state.round.number
+end
+
+local function state_of(mark)
+  return string.sub(mark, STATE_AT, STATE_AT)
+end
+
 local function compare(step, page, each, base, first)
   local text, url, core = verdict.digests(step)
-  local value, state = string.sub(step.target, each.from + 1, each.to), string.sub(first, STATE_AT)
+  local value, state = string.sub(step.target, each.from + 1, each.to), state_of(first)
   local is_token = string.find(step.tokens, " " .. value .. " ", 1, true) ~= nil
   local is_copy, is_near = string.sub(first, 1, 8) == text, string.sub(first, 17, 24) == core
   local is_same = is_copy or (is_near and (is_token or page.verdict ~= "new"))
@@ -109,29 +123,37 @@ local function compare(step, page, each, base, first)
   if string.sub(first, 9, 16) == url then
     return
   end
+  local round = string.sub(first, STATE_AT + 1)
+  local in_folder, in_site = records_of(step.site, step.target, each.name)
+  -- A page may have changed since an earlier round, which is no evidence against its parameter.
+  if not is_same and tonumber(round) ~= crawl.state.round.number then
+    marks.set(base, mark_of(step, is_token and state or "o"))
+    return not is_token and junk.offer_again(in_site.reason and in_site or in_folder)
+  end
   local finding = { value = value, is_token = is_token, is_same = is_same,
     is_loose = is_same and not is_copy and not is_token,
-    bases = state == "b" and 2 or state == "" and 1 or 0 }
-  marks.set(base, string.sub(first, 1, STATE_AT - 1) .. (is_same and state ~= "d" and "s" or "d"))
-  local in_folder, in_site = records_of(step.site, step.target, each.name)
+    bases = state == "b" and 2 or state == "-" and 1 or 0 }
+  -- Tokens have no end, so a page that has once changed between two visits must not keep them all.
+  state = is_same and (state ~= "d" or is_token) and "s" or "d"
+  marks.set(base, string.sub(first, 1, STATE_AT - 1) .. state .. round)
   note(in_folder, LEAST_BASES.folder, step, finding)
   note(in_site, LEAST_BASES.site, step, finding)
 end
 
 -- Learns from a page that is studied for the first time.
 function parameters.learn(step, page)
-  local place, own = step.site .. step.origin, table.concat({ verdict.digests(step) })
+  local place = step.site .. step.origin
   for _, each in ipairs(find_all(step.target)) do
     local base = base_of(place, step.target, { each })
     local first = marks.get(base)
     if first then
       compare(step, page, each, base, first)
     else
-      marks.set(base, own)
+      marks.set(base, mark_of(step, "-"))
     end
   end
   local base = base_of(place, step.target, {})
-  marks.set(base, marks.get(base) or own .. "b")
+  marks.set(base, marks.get(base) or mark_of(step, "b"))
 end
 
 -- The seen set has the bases for which a link was admitted, since it forgets none. It also has the
@@ -158,7 +180,7 @@ function parameters.find_idle(site_name, origin, target, takes, may_be_junk)
     local in_folder, in_site = records_of(site_name, target, each.name)
     local record = in_site.reason and in_site or in_folder.reason and in_folder
     local first = record and marks.get(base_of(place, target, { each }))
-    if first and string.sub(first, STATE_AT) ~= "d" then
+    if first and state_of(first) ~= "d" and state_of(first) ~= "o" then
       return record
     elseif record and not first then
       idle[#idle + 1], found = each, record

@@ -74,10 +74,17 @@ function traps.note_repeat(job)
 end
 
 local function find_junk(site_name, text, kind, takes)
-  local record = kinds.may_be_junk(kind) and junk.get(site_name, kind)
-  return record and record.reason and record
-    or parameters.find_idle(site_name, entry.origin(text), entry.target(text), takes,
-      kinds.may_be_junk(kind))
+  local record, target = kinds.may_be_junk(kind) and junk.get(site_name, kind), entry.target(text)
+  if record and record.reason and not (kinds.is_view(kind, target) and kinds.spares_views(record)) then
+    return record
+  end
+  return parameters.find_idle(site_name, entry.origin(text), target, takes, kinds.may_be_junk(kind))
+end
+
+-- A view that the store offers again has had its chance to be a sample.
+local function skip(record, text, kind, was_put_off)
+  local target = entry.target(text)
+  return junk.skip(record, not was_put_off and kinds.is_view(kind, target) and target)
 end
 
 -- Returns the reason for a link that `cap` stops. It is junk if its page has shown that.
@@ -120,7 +127,7 @@ function traps.judge(job)
   end
   kind = page and kinds.refine(job.site, kind, page, entry.series(job.entry)) or kind
   local s, record = site.get(job.site), not job.cap and find_junk(job.site, job.entry, kind, true)
-  local reason = record and junk.skip(record)
+  local reason = record and skip(record, job.entry, kind, job.was_put_off)
   local may_go = not record and may_be_put_off(kind, entry.target(job.entry))
   job.entry = entry.with_kind(job.entry, kind, may_go and job.fingerprint)
   job.priority = record and 0 or priority_of(job, kind)
@@ -141,7 +148,7 @@ function traps.judge_again(s, text)
   if not record or seen.has(voucher_of(fingerprint)) then
     return nil
   end
-  local reason = junk.skip(record)
+  local reason = skip(record, text, entry.kind(text))
   return reason or false, reason and fingerprint or (string.gsub(text, " n%S+", "", 1))
 end
 
