@@ -11,6 +11,10 @@
 #include "common/core/job/login.h"
 #include "common/core/url/domain.h"
 
+enum {
+    LONGEST_FAILURE = 64 << 10 /* of a GraphQL answer, in base64 */
+};
+
 static struct str request_header(struct str params, const char *wanted)
 {
     struct str headers = json_text_get(json_text_get(params, "request"), "headers");
@@ -217,6 +221,65 @@ static enum resource_harm judge_lack(const struct job *job, enum resource_kind k
                                   : RESOURCE_DOUBTFUL;
 }
 
+static bool has_only_nulls(struct str data)
+{
+    bool does = str_is(data, "null") || str_starts(data, "{");
+    for (struct str key, value; does && json_text_member(&data, &key, &value);) {
+        does = str_is(value, "null");
+    }
+    return does;
+}
+
+static bool lacks_data(struct str answer)
+{
+    bool does = true;
+    for (struct str key, value; does && json_text_member(&answer, &key, &value);) {
+        does = str_is(key, "data") ? has_only_nulls(value)
+                                   : str_is(key, "errors") || str_is(key, "extensions");
+    }
+    return does;
+}
+
+/* These stand for a 404, or ask the client to send its query in full. */
+static bool is_ordinary_error(struct str error)
+{
+    static const char *const WORDS[] = {"not found", "not_found", "notfound", "not exist",
+                                        "persisted"};
+    bool is = false;
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
+        is |= str_contains_nocase(error, WORDS[i]);
+    }
+    return is;
+}
+
+/* GraphQL reports a failure with status 200, as `errors` without data. Sets `detail` if so. */
+static bool is_graphql_failure(const struct record *record, struct error *detail)
+{
+    struct str base64 = record_get(record, RECORD_BODY_BASE64);
+    struct buf body = {0};
+    struct str error = STR_NONE;
+    if (record_get_int(record, RECORD_STATUS) == 200 && str_starts(base64, "e") && /* "{" */
+        base64.len <= LONGEST_FAILURE && text_add_from_base64(&body, base64)) {
+        struct str errors = json_text_get(buf_str(&body), "errors");
+        json_text_element(&errors, &error);
+    }
+    char *message = json_text_dup(json_text_get(error, "message"));
+    bool is = message && lacks_data(buf_str(&body)) && !is_ordinary_error(error);
+    if (is) {
+        error_set(detail, "the server answered with the error %.*s",
+                  STR_ARG(str_head(str_of(message), RESOURCE_QUOTED_BYTES)));
+    }
+    free(message);
+    buf_clear(&body);
+    return is;
+}
+
+static void name_request(struct error *detail, const struct job *job)
+{
+    error_wrap(detail, "its request for %.*s failed",
+               STR_ARG(str_head(url_href(&job->url), RESOURCE_QUOTED_BYTES)));
+}
+
 /* A 404 for data does no harm, since an application has its own view for that. */
 enum resource_harm resource_judge(const struct job *job, enum resource_kind kind,
                                   const struct url *page, const struct record *record,
@@ -226,6 +289,10 @@ enum resource_harm resource_judge(const struct job *job, enum resource_kind kind
     int status = (int)record_get_int(record, RECORD_STATUS);
     bool is_trouble = status >= 500 || status == 429 || status == 408;
     bool is_missed = kind == RESOURCE_SCRIPT ? status >= 400 : is_denied(job, record);
+    if (kind == RESOURCE_DATA && !is_cut(record) && is_graphql_failure(record, detail)) {
+        name_request(detail, job);
+        return is_same_site(&job->url, page) ? RESOURCE_DENIED : RESOURCE_DOUBTFUL;
+    }
     if (kind == RESOURCE_STYLE || !(error.ptr || is_cut(record) || is_trouble || is_missed)) {
         return RESOURCE_HARMLESS;
     }
@@ -236,8 +303,7 @@ enum resource_harm resource_judge(const struct job *job, enum resource_kind kind
     } else {
         error_set(detail, "the server answered %d", status);
     }
-    error_wrap(detail, "its request for %.*s failed",
-               STR_ARG(str_head(url_href(&job->url), RESOURCE_QUOTED_BYTES)));
+    name_request(detail, job);
     bool is_cancelled = error.ptr && str_is(error, "cancelled");
     bool has_failed = is_trouble || is_cut(record) || is_cancelled ||
                       str_is(record_get(record, RECORD_OUTCOME), "failed");

@@ -36,7 +36,7 @@ enum resource_harm {
     RESOURCE_HARMLESS,
     RESOURCE_DOUBTFUL, /* many a sound page has such a request, as for a tracker that is gone */
     RESOURCE_BARRED,   /* data of the page's own site that robots.txt or the like forbids */
-    RESOURCE_DENIED,   /* data of the page's own site that takes a login */
+    RESOURCE_DENIED,   /* data of the page's own site that takes a login, or that GraphQL fails */
     RESOURCE_FATAL,
     RESOURCE_FATAL_FOR_NOW, /* the server may be back when the page is rendered again */
 };

@@ -213,6 +213,28 @@ def test_a_list_whose_further_rows_are_withheld_is_truncated_and_says_why(serve)
     assert json.loads(done.stdout)["truncated"] and "/more failed" in done.stderr
 
 
+def test_a_graphql_failure_with_status_200_costs_no_fields_and_no_items(crawl, serve):
+    def product(excuse):
+        return scripted(f"""fetch('/graphql', {{method: 'POST'}}).then(r => r.json())
+            .then(({{data}}) => shown.innerHTML = data ? '<h1>' + data.price : {excuse!r})""",
+                        "<div id=shown></div>")
+
+    pages = {"/says": product("Something went wrong"), "/blank": product(""),
+             "/long": product(words(1, 150)),
+             "/list": scripted("""button.onclick = () => fetch('/graphql?rows', {method: 'POST'})
+                 .then(r => r.json()).then(({data}) => data && button.replaceWith(data.price))""",
+                               f"<h1>List</h1><p>{words(2, 80)}</p>{LIST}")}
+    site = serve({**pages, "/robots.txt": None, "*": as_json({"data": {"price": "$5"}})})
+    crawl(*map(site.url, pages), "--render", "always", "--field", "shown=h1",
+          "--render-click", "button")
+    site.pages["*"] = as_json({"data": None, "errors": [{"message": "upstream timeout"}]})
+    trawl("recrawl", "--dir", "crawl", code=4)
+    records = by_target(json_lines(trawl("export", "--dir", "crawl").stdout))
+    assert records.pop("/list")["truncated"]
+    assert [(record["fields"], record["change"], "upstream timeout" in record["error_detail"])
+            for record in records.values()] == [({"shown": "$5"}, "unchanged", True)] * 3
+
+
 def test_a_preflight_carries_no_cookies(crawl, serve):
     api = serve({"*": lambda request: answer(headers={
         "Access-Control-Allow-Origin": request.header("Origin") or "*",

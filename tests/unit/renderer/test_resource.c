@@ -1,6 +1,7 @@
 #include "tests/unit/support/unit.h"
 
 #include "common/core/base/mem.h"
+#include "common/core/base/text.h"
 #include "common/core/http/header.h"
 #include "renderer/page/cookies.h"
 #include "renderer/page/resource.h"
@@ -119,6 +120,44 @@ TEST(a_failed_request_harms_its_page_by_its_kind_and_its_site)
     }
 }
 
+TEST(graphql_errors_harm_a_page_only_if_they_come_in_place_of_its_data)
+{
+    static const struct {
+        const char *body;
+        enum resource_harm harm;
+    } CASES[] = {
+        {"{\"data\":null,\"errors\":[{\"message\":\"timeout\"}]}", RESOURCE_DENIED},
+        {"{\n \"errors\": [ {\"message\": \"timeout\"} ]\n}", RESOURCE_DENIED},
+        {"{\"errors\":[{\"message\":\"timeout\"}],\"data\":{\"lamp\":null}}", RESOURCE_DENIED},
+        {"{\"errors\":[{\"message\":\"timeout\"}],\"data\":{\"a\":null,\"b\":1}}",
+         RESOURCE_HARMLESS},
+        {"{\"errors\":[{\"message\":\"timeout\"}],\"data\":[1]}", RESOURCE_HARMLESS},
+        {"{\"errors\":[{\"message\":\"timeout\"}],\"rows\":[1]}", RESOURCE_HARMLESS},
+        {"{\"errors\":[{\"message\":\"Lamp not found\"}],\"data\":null}", RESOURCE_HARMLESS},
+        {"{\"errors\":[{\"message\":\"PersistedQueryNotSupported\"}]}", RESOURCE_HARMLESS},
+        {"{\"errors\":[],\"data\":null}", RESOURCE_HARMLESS},
+        {"{\"errors\":[{\"mess", RESOURCE_HARMLESS},
+        {"{\"errors\":[{\"message\":\"\\", RESOURCE_HARMLESS},
+        {"x", RESOURCE_HARMLESS},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        struct scene scene;
+        struct record record = {0};
+        struct buf base64 = {0};
+        struct error detail;
+        scene_init(&scene, "https://example.org/", "https://example.org/graphql", "XHR");
+        text_add_base64(&base64, str_of(CASES[i].body));
+        record_set_int(&record, RECORD_STATUS, 200);
+        record_set(&record, RECORD_BODY_BASE64, buf_str(&base64));
+        assert_int_equal(
+            resource_judge(&scene.resource, RESOURCE_DATA, &scene.page.url, &record, &detail),
+            CASES[i].harm);
+        buf_clear(&base64);
+        record_clear(&record);
+        scene_clear(&scene);
+    }
+}
+
 TEST(only_the_cookies_that_a_script_has_set_for_its_host_come_back)
 {
     const char *jar = ".example.org\tTRUE\t/\tTRUE\t2000000000\ta\t1\n"
@@ -140,6 +179,7 @@ int main(void)
         cmocka_unit_test(a_jar_serves_the_registered_domain_and_a_jobs_headers_only_its_origin),
         cmocka_unit_test(a_script_is_shared_among_the_pages_of_one_identity_and_data_never),
         cmocka_unit_test(a_failed_request_harms_its_page_by_its_kind_and_its_site),
+        cmocka_unit_test(graphql_errors_harm_a_page_only_if_they_come_in_place_of_its_data),
         cmocka_unit_test(only_the_cookies_that_a_script_has_set_for_its_host_come_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
