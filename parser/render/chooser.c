@@ -57,10 +57,11 @@ static bool may_be_rendered(const struct page *page, const struct stage_job *sta
            !challenge_is(page, record_get(&stage_job->record, RECORD_TITLE));
 }
 
-/* Pages are of one kind if they have one first folder and the same scripts, and are alike in what
- * they lack. */
-static void write_kind(struct buf *kind, const struct page *page, const struct url *url,
-                       bool is_short)
+/* Pages are of one family if they have one first folder and the same scripts, and are alike in what
+ * they lack. They are of one kind if they also have the same signs of work for a script. Returns
+ * the length of the family's name, with which the kind's begins. */
+static size_t write_kind(struct buf *kind, const struct page *page, const struct url *url,
+                         bool is_short)
 {
     struct str rest = str_skip(url_path(url), 1);
     struct str folder = str_head(str_cut(&rest, '/'), LONGEST_FOLDER);
@@ -72,7 +73,16 @@ static void write_kind(struct buf *kind, const struct page *page, const struct u
             buf_add_char(kind, folder.ptr[i]);
         }
     }
-    buf_printf(kind, " %" PRIx64, shell_digest_scripts(page));
+    struct shell_digests digests = shell_digest(page);
+    buf_printf(kind, " %" PRIx64, digests.scripts);
+    size_t family_len = kind->len;
+    buf_printf(kind, " %" PRIx64, digests.signs);
+    return family_len;
+}
+
+static bool is_plain(const struct chooser *chooser, struct str name)
+{
+    return seen_cache_has(&chooser->plain_kinds, XXH3_64bits(name.ptr, name.len));
 }
 
 /* For the page as it was sent. */
@@ -90,9 +100,10 @@ static void choose(struct chooser *chooser, struct page *page, const struct stag
     chooser->wants_rendering = true;
     if (likeness != SHELL_EMPTY && !job->url.route_len && !(job->flags & JOB_WAS_RENDERED) &&
         !lacks_field(&stage_job->record)) {
-        write_kind(&chooser->kind, page, &job->url, likeness == SHELL_SHORT);
-        chooser->is_sample = seen_cache_has(&chooser->plain_kinds,
-                                            XXH3_64bits(chooser->kind.ptr, chooser->kind.len));
+        size_t family_len = write_kind(&chooser->kind, page, &job->url, likeness == SHELL_SHORT);
+        struct str kind = buf_str(&chooser->kind);
+        chooser->is_sample =
+            is_plain(chooser, kind) || is_plain(chooser, str_head(kind, family_len));
         chooser->wants_rendering =
             !chooser->is_sample || url_fingerprint(&job->url) % SAMPLE_EVERY == 0;
     }

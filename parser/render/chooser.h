@@ -11,8 +11,8 @@
 struct chooser {
     /* Of the last page. */
     bool wants_rendering;
-    struct buf kind;  /* "SITE FOLDER SCRIPTS"; empty if such a page is rendered in any case */
-    bool is_sample;   /* its kind has gained nothing so far */
+    struct buf kind;  /* "SITE FOLDER SCRIPTS SIGNS"; empty if it is rendered in any case */
+    bool is_sample;   /* its kind or its family has gained nothing so far */
     bool is_compared; /* it was rendered, and `has_gained` says what came of that */
     bool has_gained;
 

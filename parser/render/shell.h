@@ -22,5 +22,10 @@ bool shell_has_no_text(struct page *page);
 /* Whether the page is short, and has words such as "not found". */
 bool shell_says_not_found(struct page *page);
 
-/* A digest of which scripts an HTML page has, whatever their versions and their inline text. */
-uint64_t shell_digest_scripts(const struct page *page);
+struct shell_digests {
+    uint64_t scripts; /* which it has, whatever their versions and their inline text */
+    uint64_t signs;   /* its empty elements that a script may fill, and how inline scripts write */
+};
+
+/* For an HTML page. */
+struct shell_digests shell_digest(const struct page *page);

@@ -283,6 +283,31 @@ def test_auto_finds_the_rare_page_that_has_a_script_of_its_own(crawl, serve):
     assert [target for target in records if records[target]["rendered"]] == ["/blog/20"]
 
 
+@pytest.mark.parametrize("plain, marked", [
+    ("<script src=/fill.js></script>", "<div data-more></div><script src=/fill.js></script>"),
+    ("<script>1</script>",
+     "<script>document.body.insertAdjacentHTML('beforeend', `<a href=${location}/more>x</a>`)"
+     "</script>"),
+], ids=["empty element", "inline script"])
+def test_auto_finds_the_later_pages_that_show_work_for_a_script(crawl, serve, plain, marked):
+    pages = {f"/p/{n}": answer(f"<p>{words(n, 200)}</p><a href=/p/{min(n + 1, 15)}>Next</a>"
+                               + (plain if n < 10 else marked)) for n in range(16)}
+    site = serve({**pages, "/robots.txt": None, "*": page(), "/fill.js": answer(
+        "document.querySelectorAll('[data-more]').forEach((box) => "
+        "box.innerHTML = `<a href=${location}/more>x</a>`)", type="text/javascript")})
+    records = by_target(crawl(site.url("/p/0"), "--render", "auto").records)
+    assert set(records) - set(pages) == {f"/p/{n}/more" for n in range(10, 16)}
+
+
+def test_auto_stops_though_every_page_has_an_empty_element_of_its_own(crawl, serve):
+    pages = {f"/p/{n}": scripted("fetch('/count')", f"<p>{words(n, 200)}</p><a href=/p/"
+                                 f"{min(n + 1, 39)}>Next</a><div id={'x' * (n + 1)}></div>")
+             for n in range(40)}
+    site = serve({**pages, "/count": answer()})
+    assert len(crawl(site.url("/p/0"), "--render", "auto").records) == 40
+    assert 16 <= len(site.got("/count")) <= 24
+
+
 def test_an_applications_view_for_not_found_is_a_404_and_a_missing_part_is_not(crawl, serve):
     product = scripted("""const id = location.pathname.split('/')[2]; fetch('/api/reviews/' + id);
         fetch('/api/products?id=' + id).then(r => r.ok ? r.text() : 'Leider weg')
