@@ -6,13 +6,15 @@
 #include "common/core/base/str.h"
 
 /* Interception misses WebSocket, WebRTC and preconnects, so only the namespace keeps those in. The
- * limit on data bounds what a page allocates outside V8's heap. A page is drawn only when a visit
- * asks for a frame, and lives too briefly to repay V8's optimizing compilers. */
+ * limit on data bounds what a page allocates outside V8's heap. A page lives too briefly to repay
+ * V8's optimizing compilers.
+ *
+ * Frames on demand (--enable-begin-frame-control) are sound only with one tab. The GPU process
+ * takes one tab's frame for another's, and exits with "Got overlapping IssueExternalBeginFrame". */
 #define CHROMIUM                                                                                   \
     "--", "prlimit", "--data=2147483648", "--core=0", "--", SANDBOX_PROGRAM,                       \
         "--remote-debugging-pipe", "--disable-dev-shm-usage", "--disable-gpu",                     \
         "--disable-software-rasterizer", "--block-new-web-contents", "--mute-audio",               \
-        "--enable-begin-frame-control", "--run-all-compositor-stages-before-draw",                 \
         "--disable-features=RenderDocument,BackForwardCache,SpareRendererForSitePerProcess",       \
         "--blink-settings=imagesEnabled=false", "--disable-remote-fonts",                          \
         "--js-flags=--max-old-space-size=512 --no-turbofan --no-maglev --no-flush-bytecode", NULL

@@ -148,7 +148,6 @@ static void on_context(void *context, struct str result)
                      NULL);
         call_browser(tab, "Target.createTarget",
                      mem_printf("{\"url\":\"about:blank\",\"width\":1280,\"height\":800,"
-                                "\"enableBeginFrameControl\":true,"
                                 "\"browserContextId\":%s}",
                                 tab->context_id),
                      on_target);

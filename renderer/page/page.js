@@ -5,6 +5,7 @@
   const MOST_WAITS = 6;
   const MOST_IDLE_CLICKS = 2;
   const MOST_TASK_PAUSES = 100;
+  const MOST_REACTIONS = 8;
   const LEAST_ROWS = 3;
 
   Object.defineProperty(Navigator.prototype, "onLine", { get: () => true });
@@ -132,7 +133,6 @@
       box.scrollTo({ top: before + Math.min(box.clientHeight, innerHeight) * 0.9, behavior: "instant" });
       hasMoved ||= box.scrollTop > before;
     }
-    clock.needsFrame ||= hasMoved;
     return hasMoved;
   }
 
@@ -200,8 +200,9 @@
     place ??= hasMoved ? location.href : null;
     if ((plan.scroll || plan.click) && document.body) {
       noteRows(document.body, "");
-      if ((plan.scroll && scroll()) || (plan.click && click(plan.click))) {
-        return plan.is_last ? { is_partial: true } : { next: "act" };
+      const next = (plan.scroll && scroll() && "scroll") || (plan.click && click(plan.click) && "click");
+      if (next) {
+        return plan.is_last ? { is_partial: true } : { next };
       }
     }
     return {};
@@ -209,10 +210,12 @@
 
   let taskPauses = 0;
   let wasHeldUp = false;
+  let reactions = 0;
 
-  // The clock may have run out while the page was waiting for its storage, so it then runs again.
+  // The clock may have run out while the page was waiting for its storage, a worker or a frame, so it
+  // then runs again. A page whose observers never rest gets no more time for them.
   function catchUp(plan) {
-    if (clock.tasks && ++taskPauses <= MOST_TASK_PAUSES) {
+    if (clock.isBusy() && ++taskPauses <= MOST_TASK_PAUSES) {
       wasHeldUp = true;
       return "pause";
     }
@@ -220,7 +223,15 @@
       wasHeldUp = false;
       return "wait";
     }
-    return clock.needsFrame && !plan.has_paused && "pause";
+    if (reactions < MOST_REACTIONS && clock.isReacting()) {
+      reactions++;
+      return "react";
+    }
+    if (clock.needsPause && !plan.has_paused) {
+      return "pause";
+    }
+    reactions = reactions < MOST_REACTIONS ? 0 : reactions;
+    return false;
   }
 
   // Many a sound page has a script that fails, so that matters only if the page shows nothing.

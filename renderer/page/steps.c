@@ -7,7 +7,7 @@
 
 enum {
     PAUSE_BUDGET_MS = 100,
-    PAUSE_MS = 40, /* of real time after a frame, for workers */
+    PAUSE_MS = 40, /* of real time, for workers and storage */
     MOST_PAUSES = 8,
     MOST_ACTIONS = 2000
 };
@@ -26,11 +26,25 @@ static void on_paused(uv_timer_t *timer)
     steps_settle(timer->data, PAUSE_BUDGET_MS);
 }
 
-static void on_frame(void *context, struct str result)
+static void on_pause_frame(void *context, struct str result)
 {
     struct visit *visit = context;
+    bool is_busy = str_is(json_text_get(json_text_get(result, "result"), "value"), "true");
+    uv_timer_start(&visit->pause, on_paused, is_busy ? PAUSE_MS : 0, 0);
+}
+
+static void on_scroll_frame(void *context, struct str result)
+{
     (void)result;
-    uv_timer_start(&visit->pause, on_paused, PAUSE_MS, 0);
+    steps_settle(context, ACTION_BUDGET_MS);
+}
+
+/* Scroll events and observers' reports come with a frame, and frames come in real time. The page's
+ * clock stands still until it has had one, however long a loaded machine takes. */
+static void await_frame(struct visit *visit, browser_reply_fn *on_frame)
+{
+    tab_call(visit->now.tab, "Runtime.evaluate",
+             STR("{\"expression\":\"__trawlFrame()\",\"awaitPromise\":true}"), on_frame);
 }
 
 static void on_cookies(void *context, struct str result)
@@ -89,10 +103,14 @@ static void on_step(void *context, struct str result)
         visit_fail(visit, TAB_SOUND, failure);
     } else if (now->has_paused) {
         now->made_before_pause = now->requests.made;
-        tab_call(now->tab, "HeadlessExperimental.beginFrame", STR("{\"noDisplayUpdates\":true}"),
-                 on_frame);
-    } else if (str_is(next, "\"act\"")) {
+        await_frame(visit, on_pause_frame);
+    } else if (str_is(next, "\"scroll\"")) {
         now->actions++;
+        await_frame(visit, on_scroll_frame);
+    } else if (str_is(next, "\"click\"")) {
+        now->actions++;
+        steps_settle(visit, ACTION_BUDGET_MS);
+    } else if (str_is(next, "\"react\"")) {
         steps_settle(visit, ACTION_BUDGET_MS);
     } else if (next.ptr) {
         steps_settle(visit, LOAD_BUDGET_MS);

@@ -120,6 +120,8 @@ static void on_navigated(void *context, struct str result)
                   STR_ARG(json_text_get(result, "errorText")));
         visit_fail(visit, TAB_SPOILT, failure.text);
     } else {
+        /* clock.js ends animations by the page's clock, so frames must not advance them. */
+        tab_call(visit->now.tab, "Animation.setPlaybackRate", STR("{\"playbackRate\":0}"), NULL);
         steps_settle(visit, LOAD_BUDGET_MS);
     }
 }

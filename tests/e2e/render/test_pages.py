@@ -25,7 +25,16 @@ LATE = {
     "redirected": "fetch('/moved').then(r => r.text()).then(show)",
     "module": "import('/module.js').then(m => show(m.text))",
     "observer": "new IntersectionObserver(() => show('here')).observe(shown)",
+    "observer's timer": "new IntersectionObserver(() => setTimeout(() => show('here'), 900))"
+                        ".observe(shown)",
+    "observer's observer": "new ResizeObserver(() => setTimeout(() => new IntersectionObserver("
+                           "() => show('here')).observe(shown), 300)).observe(document.body)",
+    "restless observer": "new ResizeObserver(() => show('here')).observe(shown); "
+                         "setInterval(() => shown.style.width = performance.now() + 'px', 50)",
     "worker": "new Worker('/worker.js').onmessage = (event) => show(event.data)",
+    "slow worker": "const worker = new Worker('/slow.js'); worker.postMessage('here'); "
+                   "worker.onmessage = (event) => show(event.data)",
+    "silent worker": "new Worker('/slow.js'); show('here')",
     "online": "show(navigator.onLine ? 'here' : 'away')",
     "dialogs": "alert(1); confirm(2); prompt(3); onbeforeunload = () => 'stay'; open('/x'); "
                "show('here')",
@@ -38,6 +47,18 @@ LATE = {
     "keyframes": "document.head.innerHTML = '<style>@keyframes f {to {opacity: 0}}</style>'; "
                  "shown.style.animation = 'f .6s'; shown.onanimationend = () => show('here')",
     "scripted animation": "shown.animate({opacity: [1, 0]}, 600).finished.then(() => show('here'))",
+    "one end": "new ResizeObserver(() => {}).observe(shown); "
+               "shown.style.transition = 'opacity .3s'; "
+               "setTimeout(() => shown.style.opacity = 0, 50); "
+               "document.ontransitionend = () => shown.append('here')",
+    "shadow keyframes": "const root = document.body.appendChild(document.createElement('p'))"
+                        ".attachShadow({mode: 'closed'}); root.innerHTML = '<p style=\"animation: "
+                        "f .6s\"></p><style>@keyframes f {to {opacity: 0}}</style>'; "
+                        "root.firstChild.onanimationend = () => show('here')",
+    "spinner": "document.head.innerHTML = '<style>@keyframes f {to {opacity: 0}}</style>'; "
+               "shown.style.animation = 'f .6s infinite'; "
+               "setTimeout(() => shown.style.animationIterationCount = 1, 200); "
+               "shown.onanimationend = () => show('here')",
     "view transition": "document.startViewTransition(() => show('here'))",
     "database": "const o = indexedDB.open('x'); o.onupgradeneeded = () => "
                 "o.result.createObjectStore('k'); o.onsuccess = () => o.result.transaction('k')"
@@ -54,13 +75,15 @@ FILES = {
     "/moved": answer(status=302, headers={"Location": "/api"}),
     "/module.js": answer(gzip.compress(b"export const text = 'here'"), type="text/javascript",
                          headers={"Content-Encoding": "gzip"}),
+    "/slow.js": answer("onmessage = (event) => { for (let n = 0; n < 3e6; n++) Math.random(); "
+                       "postMessage(event.data) }", type="text/javascript"),
     "/worker.js": answer("fetch('/api').then(r => r.text()).then(postMessage)",
                          type="text/javascript"),
 }
 
 
 def test_what_scripts_show_late_or_oddly_is_read(crawl, serve):
-    pages = {f"/{name.replace(' ', '-')}/{n}": scripted(SHOW + script, "<h1 id=shown></h1>")
+    pages = {f"/{re.sub('[^a-z]', '-', name)}/{n}": scripted(SHOW + script, "<h1 id=shown></h1>")
              for name, script in LATE.items() for n in range(2)}
     site = serve({**FILES, **pages})
     done = crawl(*map(site.url, pages), "--render", "always", "--field", "shown=h1")
@@ -93,15 +116,23 @@ def test_a_script_can_send_the_crawl_to_another_page(crawl, serve):
         "/last": None}
 
 
+LIST = "<div><ul id=list></ul></div><button id=button>+</button>"
 MORE = """let next = 0; async function more() {
     const rows = await (await fetch('/rows?from=' + next)).json(); next += rows.length;
     list.insertAdjacentHTML('beforeend', rows.map(n => `<li style="height: 90px">${n}`).join(''));
-    if (!rows.length) button.remove() } more();"""
+    if (!rows.length) button.remove() } more();
+    const isAtEnd = () => innerHeight + scrollY > document.body.offsetHeight - 50;"""
 LISTS = {
     "click": (["--render-click", "#button"], MORE + "button.onclick = more"),
     "scroll": (["--render-scroll"],
                MORE + "new IntersectionObserver(([it]) => it.isIntersecting && next && more())"
                       ".observe(button)"),
+    "scroll event": (["--render-scroll"], MORE + "onscroll = () => isAtEnd() && more()"),
+    "debounced": (["--render-scroll"], MORE + """let timer; onscroll = () => {
+        clearTimeout(timer); timer = setTimeout(() => isAtEnd() && more(), 400) }"""),
+    "observed button": (["--render-click", "#button", "--render-wait", "li"], MORE + """
+        button.disabled = true; button.onclick = more;
+        new ResizeObserver(() => button.disabled = !next).observe(list)"""),
     "recycled": (["--render-scroll"], """
         list.innerHTML = '<li style="position: absolute"><b></b><i></i><u></u>'.repeat(12);
         list.style = 'position: relative; height: 5000px';
@@ -116,19 +147,41 @@ LISTS = {
 
 
 @pytest.mark.parametrize("how", LISTS)
-def test_a_list_that_loads_in_parts_is_read_whole_and_only_when_asked(serve, how):
+def test_a_list_that_loads_in_parts_is_read_whole_in_every_tab(crawl, serve, how):
     flags, script = LISTS[how]
 
     def rows(request):
         start = int(request.target.partition("=")[2])
         return as_json(list(range(start, min(start + 10, 50))))
 
-    site = serve({"/": scripted(script, "<div><ul id=list></ul></div><button id=button>+</button>"),
-                  "*": rows})
+    pages = {f"/{n}": scripted(script, f"<h1>{n}</h1>{LIST}") for n in range(6)}
+    site = serve({**pages, "/robots.txt": None, "*": rows})
     Path("c.yaml").write_text("rules: [{items: {select: li, fields: {n: 'xpath:.'}}}]")
-    whole = get(site, "--file", "c.yaml", *flags)
-    assert [item["n"] for item in whole["items"]] == [str(n) for n in range(50)]
-    assert not whole["truncated"] and len(get(site, "--file", "c.yaml")["items"]) <= 12
+    done = crawl(*map(site.url, pages), "--render", "always", "--file", "c.yaml", *flags,
+                 "--host-connections", "6")
+    assert [([item["n"] for item in record["items"]], record["truncated"])
+            for record in done.records] == [([str(n) for n in range(50)], False)] * 6
+
+
+def test_a_list_is_scrolled_and_clicked_only_when_asked(serve):
+    script = MORE + "button.onclick = onscroll = more"
+    site = serve({"/": scripted(script, LIST), "*": as_json(list(range(10)))})
+    assert len(get(site, "--field", "rows[]=li")["fields"]["rows"]) == 10
+
+
+def test_a_page_that_stops_its_own_loading_does_not_wait_for_a_frame_for_ever(crawl, serve):
+    observe = "<script>new ResizeObserver(() => {}).observe(document.documentElement)</script>"
+    pages = {f"/{n}": answer(f"<!doctype html>{observe}{rest}") for n, rest in enumerate([
+        "<script>location.href = '/next'</script><p>Lamp",
+        "<p>Lamp<script>location.href = '/next'</script><p>Rope",
+        "<link rel=stylesheet href=/next><script>stop()</script><p>Lamp",
+        "<link rel=expect href=#none blocking=render><p>Lamp<script>stop()</script>",
+        "<script>onload = () => { document.open(); document.write('<p>Lamp') }</script>",
+        "<p>Lamp<script>document.startViewTransition(() => new Promise(() => {}))</script>",
+    ])}
+    site = serve({**pages, "/next": page()})
+    done = crawl(*map(site.url, pages), "--render", "always", "--render-scroll")
+    assert {record["error"] for record in done.records} == {None}
 
 
 def test_a_list_without_end_is_cut_and_says_so(serve):
