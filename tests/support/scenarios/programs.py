@@ -194,10 +194,14 @@ class Gitweb(GitBrowser):
         self.make_repository(folder)
         (folder / "gitweb.conf").write_text(f"$projectroot = '{folder}'; 1;\n")
         self.env = {"GITWEB_CONFIG": str(folder / "gitweb.conf")}
+        self.newest_blobs = run("git", "-C", folder / "repo", "ls-tree", "-r", "--object-only",
+                                "HEAD").split()
 
     def name_of(self, target):
+        """A file's page has several URLs: by the newest commit, or by the digest of its text."""
         query = dict(parse_qsl(urlsplit(target).query.replace(";", "&")))
         if query.get("a") == "commit":
             return query.get("h")
-        is_newest = query.get("hb") in ("HEAD", "refs/heads/master", self.commits[0])
+        is_newest = (query["h"] in self.newest_blobs if "h" in query
+                     else query.get("hb") in ("HEAD", "refs/heads/master", self.commits[0]))
         return query.get("f") if query.get("a") == "blob" and is_newest else None
