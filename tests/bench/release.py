@@ -6,10 +6,10 @@
 import statistics
 import subprocess
 
-from harness import loopback, measure, options, scratch, spread, verdict
+from harness import cpu_seconds, loopback, measure, options, scratch, spread, verdict
 
 from contenders import FIELDS
-from fleet import BIN, BUILD, ROOT, json_lines
+from fleet import BIN, BUILD, ROOT, Fleet, json_lines
 from manuals import POSTGRESQL, pages_of
 from servers import Nginx
 
@@ -45,6 +45,36 @@ def crawl(program, seeds, flags, pages):
     return run
 
 
+def redis_us_in_a_fleet(program, seeds):
+    """A fleet's daemons share no memory, so every body passes through Redis."""
+    with scratch() as folder:
+        fleet = Fleet(folder)
+
+        def run(command, *arguments):
+            subprocess.run([program, command, *fleet.flags(), *arguments], check=True,
+                           capture_output=True)
+
+        try:
+            run("config", "delay=0", "host-connections=32")
+            for role, *own in (("fetcher", "--allow-net", "127.0.0.0/8"), ("parser",),
+                               ("updater", "--store", fleet.store)):
+                fleet.spawn([f"{program}-{role}", *fleet.flags(), *own])
+            before = cpu_seconds(fleet.server.process.pid)
+            run("push", *seeds)
+            run("wait")
+            return (cpu_seconds(fleet.server.process.pid) - before) / fleet.count("done") * 1e6
+        finally:
+            fleet.close()
+
+
+def compare_fleets(programs, seeds, times):
+    costs = list(zip(*([redis_us_in_a_fleet(program, seeds) for program in programs.values()]
+                       for _ in range(times))))
+    now, then = map(statistics.median, costs)
+    print(f"  Redis in a fleet, {spread(costs[0], '.0f')} against {spread(costs[1], '.0f')} µs CPU "
+          f"a page: {verdict(now / then, '.2f', at_most=0.5)}")
+
+
 def main():
     args = options(__doc__, works=",".join(WORKS), against=RELEASE)
     programs = {"now": BIN / "trawl", args.against: build_release(args.against)}
@@ -58,6 +88,8 @@ def main():
                 for _ in range(args.times):
                     for name, program in programs.items():
                         runs[name].append(crawl(program, seeds, flags, pages))
+                if work == "fast" and args.against == RELEASE:
+                    compare_fleets(programs, seeds, args.times)
             finally:
                 nginx.stop()
         print(f"{work}: {pages:,} pages on {count} hosts; median (least-most) of {args.times}")
