@@ -171,6 +171,9 @@ static int explain_nothing(const struct crawl *crawl)
     } else if (status_tally(status, "error", "pdf")) {
         log_error("no PDF could be read; once that is mended, run: trawl recrawl --dir %s",
                   crawl->options.dir.path);
+    } else if (status_tally(status, "error", "render")) {
+        log_error(
+            "no page could be rendered; once the cause above is mended, run the command again");
     } else if (status_tally(status, "error", "file")) {
         log_error("no file was saved; once the cause above is mended, run the command again");
     } else if (crawl->round_filter.ptr) {

@@ -383,6 +383,14 @@ def test_a_page_that_a_scripts_error_leaves_blank_fails(crawl, serve):
     assert "oops is not defined" in blank["error_detail"]
 
 
+def test_a_seed_that_cannot_be_rendered_says_so_and_the_same_command_tries_again(crawl, serve):
+    site = serve({"/": scripted("oops()", "<noscript>You need JavaScript.</noscript>")})
+    assert "no page could be rendered" in crawl(site.url(), "--render", "always", code=1).stderr
+    site.pages["/"] = scripted("shown.textContent = 'Home'", "<h1 id=shown></h1>")
+    [home] = crawl(site.url(), "--render", "always").records
+    assert (home["error"], home["rendered"]) == (None, True)
+
+
 def test_a_challenge_is_not_given_to_a_browser(crawl, serve):
     site = serve({"/": in_turn(answer("<title>Just a moment...</title><script>fetch('/pass')"
                                       "</script>"))})
