@@ -309,7 +309,8 @@ def test_links_put_off_learned_traps_and_saved_files_are_shown(stored, serve, br
     browser.shows("#gaps", "empty pages lead on and on")
     browser.shows("#tallies", "saved as files 1")
     assert 'trawl_files_total{crawl="trawl"} 1' in bridge.get("/metrics").text
-    assert re.search("files +1 saved\n(.|\n)*--deferred", fleet.trawl("status").stdout)
+    status = fleet.trawl("status").stdout
+    assert re.findall(r"files +(\d+) saved", status) == ["1"] and "--deferred" in status
     [saved] = bridge.get("/results?show=files").json["rows"]
     assert saved["file"] in fleet.trawl("why", saved["url"], "--store", fleet.store).stdout
 

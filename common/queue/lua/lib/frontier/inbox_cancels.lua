@@ -1,7 +1,8 @@
 -- Cancels jobs that are still in the inbox, each as it is admitted.
 --
 -- A stored format: keys.inbox_cancels has, under "<digest of an id> <site>" with either part empty
--- for any, the inbox's end at the time of the cancellation. The state's `cancels_end` is the latest.
+-- for any, the inbox's end at the time of the cancellation. The state's `cancels_end` is the
+-- latest.
 local hashes = require("hashes")
 local lists = require("lists")
 local keys = require("keys")

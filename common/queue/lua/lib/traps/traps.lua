@@ -75,7 +75,8 @@ end
 
 local function find_junk(site_name, text, kind, takes)
   local record, target = kinds.may_be_junk(kind) and junk.get(site_name, kind), entry.target(text)
-  if record and record.reason and not (kinds.is_view(kind, target) and kinds.spares_views(record)) then
+  if record and record.reason
+    and not (kinds.is_view(kind, target) and kinds.spares_views(record)) then
     return record
   end
   return parameters.find_idle(site_name, entry.origin(text), target, takes, kinds.may_be_junk(kind))
