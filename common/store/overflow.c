@@ -18,7 +18,7 @@ enum {
 
 struct transaction {
     struct exchange *exchange;
-    const char *elements;
+    const struct backend *backend;
     int64_t crawl, prefix, part;
     char *is_newest; /* SQL for whether no later exchange has been made, by another updater */
     struct backend_statement *statements;
@@ -79,38 +79,33 @@ static void add_chunks(struct transaction *t, struct str json)
         " lines) SELECT %" PRId64 ", %" PRId64 ", %" PRId64 ", value ->> 0,"
         " CAST(value ->> 1 AS bigint), %" PRId64 ", 0, CAST(value ->> 2 AS bigint), value ->> 3"
         " FROM %s AS given WHERE %s ORDER BY place",
-        t->crawl, t->prefix, t->part, t->exchange->id, t->elements, t->is_newest);
+        t->crawl, t->prefix, t->part, t->exchange->id, t->backend->elements, t->is_newest);
 }
 
 /* Takes the site's first chunks, until they hold as many jobs as it wants. */
 static void add_taking(struct transaction *t, const struct exchange_site *site)
 {
     add(t, site->site,
-        "UPDATE trawl_overflow SET taken = %" PRId64 " WHERE %s AND seq IN (SELECT seq FROM"
+        "UPDATE trawl_overflow SET taken = %" PRId64 " WHERE %s AND seq %s SELECT seq FROM"
         " (SELECT seq, sum(jobs) OVER (ORDER BY priority DESC, seq) - jobs AS earlier FROM"
         " (SELECT seq, priority, jobs FROM trawl_overflow WHERE part = %" PRId64 " AND taken = 0"
         " AND site = CAST($1 AS text) ORDER BY priority DESC, seq LIMIT %" PRId64
         ") AS leading_ones)"
-        " AS summed WHERE earlier < %" PRId64 ")",
-        t->exchange->id, t->is_newest, t->part, site->wanted, site->wanted);
+        " AS summed WHERE earlier < %" PRId64 "))",
+        t->exchange->id, t->is_newest, t->backend->is_among, t->part, site->wanted, site->wanted);
 }
 
-static bool on_taken(void *ctx, const struct str *cells)
-{
-    struct exchange *exchange = ctx;
-    buf_add(&exchange->sites[json_text_int(cells[0])].refill, cells[1]);
-    return true;
-}
-
-static bool on_next(void *ctx, const struct str *cells)
+static bool on_refill(void *ctx, const struct str *cells)
 {
     struct exchange_site *site = &((struct exchange *)ctx)->sites[json_text_int(cells[0])];
-    site->has_more = cells[1].ptr != NULL;
-    site->next_priority = json_text_int(cells[1]);
+    buf_add(&site->refill, cells[1]);
+    site->has_more = cells[2].ptr != NULL;
+    site->next_priority = json_text_int(cells[2]);
     return true;
 }
 
-/* `names` gets the sites that want jobs, as [[index, site]...]. */
+/* `names` gets the sites that want jobs, as [[index, site]...]. No statement has a join, because
+ * PostgreSQL takes a table that was last seen empty for a small one, and would read it whole. */
 static void add_refills(struct transaction *t, struct buf *names)
 {
     const struct exchange *exchange = t->exchange;
@@ -127,17 +122,14 @@ static void add_refills(struct transaction *t, struct buf *names)
     }
     buf_add_char(names, ']');
     add(t, buf_str(names),
-        "SELECT value ->> 0, lines FROM %s AS given CROSS JOIN trawl_overflow WHERE part = %" PRId64
-        " AND taken = %" PRId64 " AND site = value ->> 1 ORDER BY place, priority DESC, seq",
-        t->elements, t->part, exchange->id)
-        ->on_row = on_taken;
-    add(t, buf_str(names),
-        "SELECT value ->> 0, (SELECT CAST(priority AS text) FROM trawl_overflow WHERE part = "
-        "%" PRId64
+        "SELECT value ->> 0, (SELECT %s(lines, '') FROM (SELECT lines FROM trawl_overflow"
+        " WHERE part = %" PRId64 " AND taken = %" PRId64 " AND site = value ->> 1"
+        " ORDER BY priority DESC, seq) AS chunks),"
+        " (SELECT CAST(priority AS text) FROM trawl_overflow WHERE part = %" PRId64
         " AND taken = 0 AND site = value ->> 1 ORDER BY trawl_overflow.priority DESC LIMIT 1)"
         " FROM %s AS given",
-        t->part, t->elements)
-        ->on_row = on_next;
+        t->backend->join_texts, t->part, exchange->id, t->part, t->backend->elements)
+        ->on_row = on_refill;
 }
 
 static bool exchange_chunks(struct store *store, struct transaction *t, struct error *err)
@@ -180,7 +172,7 @@ bool store_exchange(struct store *store, const char *crawl, struct exchange *exc
                     struct error *err)
 {
     struct transaction t = {
-        .exchange = exchange, .elements = store->backend->elements, .crawl = backend_crawl(crawl)};
+        .exchange = exchange, .backend = store->backend, .crawl = backend_crawl(crawl)};
     t.prefix = digest(exchange->prefix.ptr, exchange->prefix.len, t.crawl);
     t.part = digest(NULL, 0, t.prefix ^ exchange->created);
     struct store_links links = {crawl, buf_str(&exchange->links), .is_decided = true};

@@ -163,14 +163,16 @@ static void add_upsert(struct buf *sql)
     row_add_update(sql);
 }
 
-/* It passes over a link that another updater has locked, since waiting for that could deadlock. */
+/* It passes over a link that another updater has locked, since waiting for that could deadlock.
+ * It has no join: the planner takes a table that was last seen empty for one of a single row, and
+ * would read it whole for each page. */
 static void add_forgetting_of_links(struct buf *sql)
 {
     buf_printf(sql,
-               "DELETE FROM trawl_links WHERE seq IN (SELECT seq FROM unnest($%d, $%d) AS given"
-               " (page_url, page_key) JOIN trawl_links ON row_key = page_key::bigint AND"
-               " url_sha256 = sha256(convert_to(page_url, 'UTF8'))"
-               " FOR UPDATE OF trawl_links SKIP LOCKED)",
+               "DELETE FROM trawl_links WHERE seq = ANY (ARRAY(SELECT (SELECT seq FROM trawl_links"
+               " WHERE url_sha256 = sha256(convert_to(page_url, 'UTF8'))"
+               " AND row_key = page_key::bigint FOR UPDATE SKIP LOCKED)"
+               " FROM unnest($%d, $%d) AS given (page_url, page_key)))",
                1 + ROW_FIRST_RECORD_KEY + RECORD_URL, 1 + ROW_KEY);
 }
 

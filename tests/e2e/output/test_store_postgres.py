@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import socket
 import subprocess
 import threading
@@ -107,6 +108,28 @@ def test_through_a_pool_commits_are_durable_and_plans_use_indexes(fleet, serve, 
     plans = postgres.log()[start:]
     assert "Index Scan using pages_pkey" in plans and "Seq Scan on pages" not in plans
     assert postgres.sql("SELECT DISTINCT synchronous FROM commits", url) == ["on"]
+
+
+def test_tables_that_were_last_analyzed_empty_are_still_read_by_key(fleet, serve, postgres):
+    """The planner then expects one row, however many come, and would read them all for each key."""
+    fleet.store = postgres.new_database()
+    set_defaults(postgres, fleet.store, "session_preload_libraries = auto_explain",
+                 "auto_explain.log_min_duration = 0", "auto_explain.log_nested_statements = on")
+    fleet.config(max_frontier=50)
+    fleet.start_all()
+    for table, column in (("trawl_links", "row_key"), ("trawl_overflow", "part")):
+        postgres.sql(f"ALTER TABLE {table} SET (autovacuum_enabled = off); INSERT INTO {table}"
+                     f" ({column}) SELECT generate_series(1, 20000); DELETE FROM {table}",
+                     fleet.store)
+        postgres.sql(f"ANALYZE {table}", fleet.store)
+    start = len(postgres.log())
+    fleet.push(serve({"*": tree(300, fanout=150)}).url("/p/0"))
+    fleet.wait()
+    plans = [plan for plan in postgres.log()[start:].split("Query Text:")
+             if re.search("Scan .*on trawl_(links|overflow)", plan)]
+    assert any("UPDATE trawl_overflow SET taken" in plan for plan in plans)
+    assert [plan for plan in plans if "Join Filter" in plan][:1] == []
+    assert len(fleet.records()) == 300
 
 
 class Relay:
