@@ -28,11 +28,13 @@ def check_manual(nginx, records):
     assert set(Counter(line[1] for line in nginx.log()).values()) == {1}
 
 
+@pytest.mark.slow
 def test_the_manual_is_crawled_whole_and_each_page_requested_once(crawl, running, tmp_path):
     nginx = running(Nginx(tmp_path, MANUAL))
     check_manual(nginx, crawl(nginx.url("/index.html")).records)
 
 
+@pytest.mark.slow
 def test_the_same_holds_with_two_of_each_daemon_and_a_bare_rpush(fleet, running, tmp_path):
     nginx = running(Nginx(tmp_path, MANUAL))
     fleet.start_all(2, 2, 2)
@@ -83,6 +85,7 @@ def test_the_summary_groups_errors_by_cause(crawl, serve):
     assert len(json_lines(Path("out.jsonl").read_text())) == 4
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_one_live_line(serve):
     site = serve({"*": tree(8)})
     ours, theirs = pty.openpty()
@@ -109,6 +112,7 @@ def test_a_finished_folder_fetches_nothing_until_it_is_fresh(crawl, serve):
     assert len(site.got()) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags, size", [([], "16MB"), (["--max-backlog", "1GB"], "1GB")])
 def test_a_new_folder_has_a_short_backlog_unless_it_is_given_one(serve, flags, size):
     site = serve({"/": page("Home")})
@@ -171,6 +175,7 @@ class TestRunning:
         self.crawl.kill()
         self.resume()
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
     def test_the_first_signal_finishes_the_work_in_flight(self, number):
         self.crawl.send(number)
@@ -188,6 +193,7 @@ class TestRunning:
         assert self.crawl.process.wait(60) == 130
         self.resume()
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("name", ["trawl-fetcher", "trawl-parser", "trawl-updater",
                                       "redis-server"])
     def test_a_child_that_dies_is_started_again(self, name):
@@ -221,6 +227,7 @@ def is_alive(pid):
         return False
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("posts_come", ["as seeds", "later"])
 def test_no_post_is_sent_twice_after_a_power_cut(serve, tmp_path, posts_come):
     gate = Gate(page())

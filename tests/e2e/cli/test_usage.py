@@ -14,6 +14,7 @@ from sites import Gate, free_port, page
 DAEMONS = ["trawl-fetcher", "trawl-parser", "trawl-updater", "trawl-renderer"]
 
 
+@pytest.mark.slow
 def test_every_program_and_command_has_help_and_a_version():
     listing = trawl("--help").stdout.partition("Commands:\n")[2].partition("\n\n")[0]
     commands = [["trawl", line.split()[0]] for line in listing.splitlines()]

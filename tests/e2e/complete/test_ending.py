@@ -14,6 +14,7 @@ from scenarios.shop import Shop
 from sites import answer, page, tree
 
 
+@pytest.mark.slow
 def test_max_time_stops_with_4_and_the_printed_command_finishes(crawl, serve):
     site = serve({"*": tree(60)})
     done = crawl(site.url("/p/0"), "--delay", "30ms", "--max-time", "600ms", "-o", "f.csv", code=4)

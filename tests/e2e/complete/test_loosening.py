@@ -32,6 +32,7 @@ def essence(records):
     return {r["url"]: (r["status"], r["title"]) for r in records}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tight, loose, fetches_again", [
     ("--max-pages 7", "--max-pages 5000", False),
     ("--max-depth 1", "--max-depth 3", False),
@@ -61,6 +62,7 @@ def test_a_loosened_crawl_equals_a_fresh_one(crawl, serve, tight, loose, fetches
     assert f"{sum(r['status'] == 200 for r in fresh.records)} 2xx" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_fleet_goes_on_when_a_limit_is_raised(stored, serve):
     site = serve({"*": tree(100)}, ["127.0.0.1", "127.0.0.2"])
     stored.config(max_pages=20, exclude="/p/3")

@@ -24,6 +24,7 @@ def empty_redis(fleet):
         node.client.flushall()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("store", [[], ["--store", "elsewhere.db"]])
 def test_a_round_after_a_lost_snapshot_has_the_crawls_settings(crawl, serve, store):
     shop = Shop(5)
@@ -50,6 +51,7 @@ def test_settings_changed_in_a_stopped_folder_come_back_too(crawl, serve):
     assert {"delay=3s", "retries=7", "max-depth=4"} <= set(shown)
 
 
+@pytest.mark.slow
 def test_a_half_done_folder_goes_on_and_no_post_is_sent_again(crawl, serve):
     site = serve({"/form": page(), "*": tree(200)})
     seeds = site.url("/p/0"), json.dumps({"url": site.url("/form"), "body": "x=1"})

@@ -22,6 +22,7 @@ def statuses(records):
     return [(record["status"], record["attempts"]) for record in records]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way, robots", [(way, "obey") for way in WAYS] + [("refusal", "ignore"),
                                                                            ("gateway", "ignore")])
 def test_a_site_that_is_down_in_mid_crawl_is_waited_for(crawl, failing, way, robots):
@@ -33,6 +34,7 @@ def test_a_site_that_is_down_in_mid_crawl_is_waited_for(crawl, failing, way, rob
     assert "The crawl is complete." in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["refusal", "gateway"])
 def test_a_chain_with_one_job_at_a_time_is_waited_for_too(crawl, failing, way):
     site = failing(tree(8, fanout=1), way, at_request=4)
@@ -50,6 +52,7 @@ def test_a_host_that_has_never_answered_is_waited_for_if_it_has_many_jobs(fleet,
     assert statuses(fleet.records()) == [(200, 1)] * 50
 
 
+@pytest.mark.slow
 def test_pages_that_fail_on_a_site_that_is_up_are_only_failed_pages(crawl, serve):
     good = tree(60, fanout=59)
     site = serve({"*": lambda r: answer("", 502) if re.fullmatch("/p/[1-3].", r.target) else good})
@@ -95,6 +98,7 @@ def test_the_progress_line_says_what_is_waited_for_and_until_when(failing, tmp_p
         run.kill()
 
 
+@pytest.mark.slow
 def test_past_max_outage_the_crawl_is_incomplete_and_the_same_command_gets_the_rest(crawl, failing):
     site = failing(tree(120), "gateway", at_request=15)
     args = site.url("/p/0"), "--max-outage", "1s", "-o", "all.jsonl"
@@ -138,6 +142,7 @@ def test_a_dead_url_of_a_list_and_a_dead_link_leave_it_complete(crawl, serve):
     assert len(crawl(site.url(), dead, "--follow", "off", "--fresh").records) == 2
 
 
+@pytest.mark.slow
 def test_a_fleet_ends_incomplete_and_the_printed_command_gets_the_rest(stored, failing):
     site = failing(tree(120), at_request=15)
     stored.config("--host", "127.0.0.1", "max-outage=500ms")
@@ -152,6 +157,7 @@ def test_a_fleet_ends_incomplete_and_the_printed_command_gets_the_rest(stored, f
     assert statuses(stored.records()) == [(200, 1)] * 120 and stored.status()["complete"]
 
 
+@pytest.mark.slow
 def test_retry_reaches_more_failures_than_max_dead(stored, serve):
     site = serve({"*": answer("", 500), "/robots.txt": None})
     stored.config(max_dead=5, retries=0)
@@ -163,6 +169,7 @@ def test_retry_reaches_more_failures_than_max_dead(stored, serve):
     assert statuses(stored.records()) == [(200, 1)] * 40 and stored.dead() == []
 
 
+@pytest.mark.slow
 def test_an_outage_in_mid_round_costs_no_change(fleet, failing):
     shop = Shop(80)
     site = failing(shop, "gateway but for robots.txt")
@@ -178,6 +185,7 @@ def test_an_outage_in_mid_round_costs_no_change(fleet, failing):
     assert by_target(changed).keys() == {f"/p/{n}" for n in range(0, 80, 2)}
 
 
+@pytest.mark.slow
 def test_a_round_that_finds_a_small_site_down_waits_for_it(crawl, failing):
     site = failing(Shop(3))
     crawl(site.url())
@@ -186,6 +194,7 @@ def test_a_round_that_finds_a_small_site_down_waits_for_it(crawl, failing):
     assert "4 unchanged" in trawl("recrawl", "--dir", "crawl").stderr
 
 
+@pytest.mark.slow
 def test_an_incomplete_round_is_taken_up_once_and_then_the_next_begins(crawl, failing):
     shop = Shop(30)
     site = failing(shop)

@@ -19,6 +19,7 @@ def child_named(run, name):
                 if Path(f"/proc/{pid}/comm").read_text().strip() == name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stage, count", [("parser", "parsing"), ("updater", "updating")])
 @pytest.mark.parametrize("is_lost", [False, True])
 def test_pages_outlast_a_kill_in_the_file_or_are_fetched_again(fleet, serve, stage, count, is_lost):

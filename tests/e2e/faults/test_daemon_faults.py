@@ -19,6 +19,7 @@ def hasty(fleet):
     return fleet
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
 def test_a_lost_fetchers_request_is_made_again_and_its_links_followed(hasty, serve, number):
     gate = Gate(page("Late", "/never"))
@@ -38,6 +39,7 @@ def test_a_lost_fetchers_request_is_made_again_and_its_links_followed(hasty, ser
     assert hasty.count("admitted") == 2 and hasty.leftovers() == []
 
 
+@pytest.mark.slow
 def test_a_post_that_may_have_been_sent_fails_as_interrupted(hasty, serve):
     site = serve({"/order": Gate(page())})
     first, *_ = hasty.start_all()
@@ -50,6 +52,7 @@ def test_a_post_that_may_have_been_sent_fails_as_interrupted(hasty, serve):
     assert len(site.got()) == 1 and len(hasty.dead()) == 1
 
 
+@pytest.mark.slow
 def test_a_slow_download_keeps_its_lease(fleet, serve):
     def drip(request):
         yield b"HTTP/1.1 200 OK\r\n\r\n"
@@ -106,6 +109,7 @@ def revive_until_finished(fleet, daemon, start):
     eventually(finished, timeout=120)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ["parser", "updater"])
 def test_a_job_that_crashes_its_worker_dies_and_its_batch_mates_do_not(fleet, serve, role):
     subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", "poison.so",
@@ -129,6 +133,7 @@ def test_a_job_that_crashes_its_worker_dies_and_its_batch_mates_do_not(fleet, se
     assert fleet.leftovers() == []
 
 
+@pytest.mark.slow
 def test_a_job_that_crashes_its_fetcher_dies_and_those_beside_it_do_not(fleet, serve):
     def start():
         return fleet.start("fetcher")
@@ -184,6 +189,7 @@ def in_hub(machines):
         assert setns(home.fileno(), 0) == 0
 
 
+@pytest.mark.slow
 def test_a_partitioned_machine_ends_its_requests_before_its_slots_go(in_hub, serve, tmp_path):
     hub, cut_off, other = in_hub
     fleet = Fleet(tmp_path, "--bind", "127.0.0.1", "10.77.1.1", "10.77.2.1")

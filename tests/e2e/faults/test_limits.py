@@ -68,6 +68,7 @@ def test_a_drip_times_out_and_a_megabyte_of_headers_fails(capped, serve):
     assert capped.ask({"url": dripping.url(), "timeout": "300ms"})["error"] == "timeout"
 
 
+@pytest.mark.slow
 def test_a_million_links_are_counted(capped, serve):
     body = b"".join(b"<a href=%d>" % n for n in range(1000000))
     capped.config(max_body="20MB", max_depth=0)

@@ -15,6 +15,7 @@ def get(url, dns, *args, code=0):
     return json_lines(trawl("get", url, "--dns-server", dns.address, *args, code=code).stdout)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("silent, refusing", [(1, 0), (0, 3), (7, 0), (3, 3)])
 def test_the_next_address_is_tried_when_one_is_silent_or_refuses(serve, running, silent, refusing):
     site = serve({"/": page("Here")})

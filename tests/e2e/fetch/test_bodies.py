@@ -117,6 +117,7 @@ def test_a_short_body_that_ends_between_gzip_members_is_not_whole(crawl, serve):
     assert crawl(site.url(), code=1).records[0]["error"] == "network"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stays_open", [False, True])
 def test_a_redirect_is_followed_though_its_body_is_shorter_than_it_says(crawl, serve, stays_open):
     def moved(request):
@@ -129,6 +130,7 @@ def test_a_redirect_is_followed_though_its_body_is_shorter_than_it_says(crawl, s
     assert [(r["status"], r["attempts"]) for r in records] == [(301, 1), (200, 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("coding", CODINGS)
 def test_half_a_packed_body_is_never_stored_as_whole(crawl, serve, coding):
     packed, label = CODINGS[coding](LONG_PAGE), f"Content-Encoding: {coding}"

@@ -98,6 +98,7 @@ def test_the_request_for_an_issuer_carries_nothing_of_the_jobs(authority):
         "Host", "Accept", "User-Agent"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reply, cause", [
     (answer(status=404), "answered 404"), (page(), "not a certificate"), (redirect("/1"), "302"),
     (answer(bytes(100000)), "limit of 64KB"), (stall, "issuer was fetched")],

@@ -52,6 +52,7 @@ def test_tls_is_verified_and_http_2_used(crawl, running, tmp_path):
     assert {(line[3], line[4]) for line in nginx.log()} == {(nginx.log()[0][3], "HTTP/2.0")}
 
 
+@pytest.mark.slow
 def test_names_are_resolved_once_and_a_silent_lookup_holds_up_no_other(fleet, serve, running):
     dns = running(Dns({"a.test": ["127.0.0.9", "127.0.0.1"], "silent.test": None}))
     site = serve({"/": page("", "/1", "/2", "/3")})
@@ -87,6 +88,7 @@ def cut_short(request):
     return iter([HEAD + b"Content-Length: 100\r\n\r\nshort"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [answer(status=408), answer(status=429), answer(status=500),
                                    answer(status=503), cut_short, stall],
                          ids=["408", "429", "500", "503", "cut", "stall"])

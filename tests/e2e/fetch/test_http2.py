@@ -57,6 +57,7 @@ def after_robots_txt(*turns):
     return lambda request: respond() if request.target == "/robots.txt" else script(request)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 def test_an_origin_whose_http_2_fails_is_crawled_in_http_1_1(crawl, scripted, certificate, fault):
     site = scripted(lambda request: FAULTS[fault], {"*": tree(10)})
@@ -73,6 +74,7 @@ def test_get_falls_back_to_http_1_1_too(scripted, certificate, fault):
     assert (record["title"], record["attempts"], record["error"]) == ("One", 1, None)
 
 
+@pytest.mark.slow
 def test_the_request_that_falls_back_keeps_the_delay_and_other_origins_keep_http_2(
         started, scripted):
     broken = scripted(after_robots_txt(FAULTS["reset"]), {"/": page("One")})
@@ -100,6 +102,7 @@ def test_a_post_that_was_refused_is_sent_again_at_no_cost(started, scripted, ref
     assert [request.body for request in site.got("/")] == [b"order"] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", NO_PROOF)
 def test_a_post_that_may_have_been_processed_is_not_sent_again(started, scripted, ending):
     site = scripted(after_robots_txt(NO_PROOF[ending], respond()))
@@ -114,6 +117,7 @@ def test_a_server_that_refuses_every_stream_is_given_up_on(started, scripted):
     assert len(site.got("/")) == 16
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method, body", [("POST", "order"), ("POST", ""), ("GET", "")])
 def test_no_request_is_lost_or_doubled_when_nginx_ends_its_connections(
         started, running, certificate, tmp_path, method, body):

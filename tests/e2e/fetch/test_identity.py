@@ -170,6 +170,7 @@ def test_a_job_with_a_login_of_its_own_does_not_log_the_crawl_in(fleet, serve):
     assert [cookies_of(request) for request in site.got("/me")] == [["sid=a"], []]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("own", [
     {"headers": {"Authorization": "Bearer private"}}, {"headers": {"Range": "bytes=0-3"}},
     {"headers": {"If-None-Match": '"1"'}}, {"jar": "mine"}, {"headers": {"Accept-Language": "de"}}])
@@ -209,6 +210,7 @@ def test_a_caller_does_not_log_a_logged_in_crawls_page_out(fleet, serve):
     assert [r["title"] for r in fleet.records() if r["url"] == me["url"]] == ["nobody", "sid=crawl"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path, size", [("/p/{}", 1), ("/", 1), ("/", 150)])
 @pytest.mark.parametrize("login", ["job", "page"])
 def test_a_flood_of_cookies_does_not_push_the_login_out(crawl, serve, path, size, login):

@@ -20,6 +20,7 @@ def urls(site, count, host=None):
     return [site.url(f"/{n}", host) for n in range(count)]
 
 
+@pytest.mark.slow
 def test_three_fetchers_keep_to_the_connections_and_the_delay_and_reuse_connections(fleet, serve):
     site = serve({"*": slowly(0.02), "/3": redirect("/moved"),
                   "/5": in_turn(answer(status=500), page())})
@@ -72,6 +73,7 @@ def test_the_fleet_and_each_fetcher_have_limits(fleet, serve, fetchers, flags, s
     assert most_at_once(site.requests) == 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("own, crawl_delay, least", [("200ms", "0.01", 0.2), ("0", "0.25", 0.25)])
 def test_crawl_delay_can_only_slow_the_crawl(fleet, serve, own, crawl_delay, least):
     site = serve({"/robots.txt": robots(f"User-agent: *\nCrawl-delay: {crawl_delay}"), "*": page()})
@@ -81,6 +83,7 @@ def test_crawl_delay_can_only_slow_the_crawl(fleet, serve, own, crawl_delay, lea
     assert min(gaps(site.requests)) >= least
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [429, 503])
 @pytest.mark.parametrize("form", ["seconds", "date"])
 def test_retry_after_holds_the_whole_host_even_for_a_new_fetcher(fleet, serve, status, form):
@@ -118,6 +121,7 @@ def test_without_retry_after_the_host_backs_off_further_and_further(fleet, serve
     assert [gap >= least for gap, least in zip(gaps(site.got()), (.1, .2, .4))] == [True] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("robots_setting", ["obey", "ignore"])
 def test_a_host_that_goes_down_costs_a_few_probes_and_the_crawl_ends(fleet, serve, robots_setting):
     site = serve({"*": page()})
@@ -147,6 +151,7 @@ def test_a_host_that_refuses_connections_is_tried_again_when_it_is_back(fleet, s
     assert {r["status"] for r in fleet.records()} == {200} and fleet.dead() == []
 
 
+@pytest.mark.slow
 def test_many_broken_pages_do_not_condemn_a_host_that_is_up(fleet, serve):
     site = serve({"*": answer(status=502), "/robots.txt": None, "/good": page()})
     fleet.config(retries=1)
@@ -155,6 +160,7 @@ def test_many_broken_pages_do_not_condemn_a_host_that_is_up(fleet, serve):
     assert len(site.got()) <= 101 + 10  # Some are probes.
 
 
+@pytest.mark.slow
 def test_rate_replaces_the_default_delay_and_is_never_passed(fleet, serve):
     site = serve({"*": page()})
     assert fleet.config(delay="", rate="100/s").stderr == ""

@@ -112,6 +112,7 @@ def deaf():
         yield f"http://127.0.0.3:{listener.getsockname()[1]}/"
 
 
+@pytest.mark.slow
 def test_each_timeout_is_reported_as_itself(fleet, site, deaf):
     site.pages["/stall"] = stall
     fleet.config(robots="ignore", retries=0)
@@ -124,6 +125,7 @@ def test_each_timeout_is_reported_as_itself(fleet, site, deaf):
         ("timeout", "timeout of 1s ran out")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("job, fault, error, requests", [
     ({"method": "POST"}, answer(status=503), "http_status", 1),
     ({"method": "POST"}, hang_up, "interrupted", 1),

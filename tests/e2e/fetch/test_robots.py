@@ -34,6 +34,7 @@ def test_the_agent_picks_the_group_and_ignore_asks_for_nothing(crawl, serve):
     assert len(site.got("/robots.txt")) == len(site.got("/")) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", [answer(status=401), answer(status=403), answer(status=408),
                                   answer("<html><a href=/z>Home</a></html>"),
                                   redirect("/robots.txt")],
@@ -44,6 +45,7 @@ def test_a_4xx_a_page_or_a_loop_allows_all(crawl, serve, file):
     assert site.targets() == ["/x"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [answer(status=503), answer(status=500), answer(status=429),
                                    hang_up, stall], ids=["503", "500", "429", "closed", "stall"])
 def test_jobs_are_held_until_it_answers(crawl, serve, fault):

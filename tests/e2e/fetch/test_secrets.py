@@ -134,6 +134,7 @@ def origins(serve):
     return Origins(serve)
 
 
+@pytest.mark.slow
 def test_no_secret_of_a_folder_leaks_from_a_crawl_a_round_or_the_bridge(origins, tmp_path):
     gate = origins.basic.pages["/"] = Gate(page())
     port, place = free_port(), ["--dir", "."]

@@ -76,6 +76,7 @@ def test_status_why_and_plan_name_the_limit_of_an_address(fleet, serve, named, s
     eventually(lambda: plan(fleet)["bottleneck"]["limit"] == name)
 
 
+@pytest.mark.slow
 def test_a_host_and_its_www_twin_share_one_limit(fleet, serve, named):
     site = serve({"*": page()})
     fleet.config(delay="50ms")
@@ -86,6 +87,7 @@ def test_a_host_and_its_www_twin_share_one_limit(fleet, serve, named):
     assert min(Counter(request.host_name() for request in site.got()).values()) >= 5
 
 
+@pytest.mark.slow
 def test_two_crawls_keep_to_one_crawl_delay(fleet, serve):
     site = serve({"*": page(), "/robots.txt": robots("User-agent: *\nCrawl-delay: 0.2")})
     for crawl in two_crawls(fleet, site, 8):
@@ -93,6 +95,7 @@ def test_two_crawls_keep_to_one_crawl_delay(fleet, serve):
     assert len(site.got()) == 16 and min(gaps(site.got())) >= 0.2
 
 
+@pytest.mark.slow
 def test_a_retry_after_that_one_crawl_gets_binds_the_other(fleet, serve):
     site = serve({"*": page(), "/5": in_turn(answer(status=429, headers={"Retry-After": "2"}),
                                              page())})
@@ -102,6 +105,7 @@ def test_a_retry_after_that_one_crawl_gets_binds_the_other(fleet, serve):
     assert min(r.began for r in site.requests if r.began > refused.began) >= refused.ended + 2
 
 
+@pytest.mark.slow
 def test_status_names_the_group_when_another_crawl_takes_turns(fleet, serve):
     site = serve({"*": page()})
     two_crawls(fleet, site, 1000, delay="100ms")
@@ -124,6 +128,7 @@ def test_crawls_of_different_groups_do_not_wait_for_each_other(fleet, serve):
     assert most_at_once(site.got()) == 4
 
 
+@pytest.mark.slow
 def test_the_slots_of_a_crawl_that_was_killed_come_back(fleet, serve):
     site = serve({"*": page(), "/0": Gate(page()), "/1": Gate(page())})
     doomed = fleet.beside("doomed")
@@ -141,6 +146,7 @@ def test_the_slots_of_a_crawl_that_was_killed_come_back(fleet, serve):
     assert len(fleet.records()) == 4
 
 
+@pytest.mark.slow
 def test_a_host_whose_answers_fail_gets_less_until_they_are_good_again(fleet, serve):
     site = serve({"*": answer(status=500), "/robots.txt": None})
     fleet.config(delay="20ms", retries=0)
@@ -161,6 +167,7 @@ def test_behind_a_proxy_why_says_that_the_address_is_unknown(fleet, serve):
     eventually(lambda: "its address is unknown" in why(fleet, "a.test"))
 
 
+@pytest.mark.slow
 def test_leases_that_come_ahead_of_their_time_keep_every_gap(fleet, serve):
     site = serve({"*": page()}, [f"127.0.0.{n}" for n in range(1, 41)])
     fleet.config(delay="100ms")

@@ -66,6 +66,7 @@ def test_waiting_jobs_are_cancelled_by_id_or_host_and_recorded(fleet, serve):
                for r in fleet.records()) == 2504
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("which, kept", [
     (["--all"], []), (["--host", HOSTS[1]], ["/a", "/b"]), (["--id", "17"], ["/b", "/c"]),
     (["--host", HOSTS[1], "--id", "17"], ["/a", "/b", "/c"])], ids=["all", "host", "id", "both"])

@@ -39,6 +39,7 @@ def test_rows_of_one_page_come_back_in_each_round_of_a_folder(crawl, shop, liste
     assert sorted(shop.targets()) == sorted(["/chair", "/desk", "/lamp"] * 2)
 
 
+@pytest.mark.slow
 def test_rows_of_one_page_come_back_in_a_fleets_store_and_results_list(stored, shop):
     stored.config(results_list="trawl:results")
     stored.start_all()

@@ -111,6 +111,7 @@ def test_a_listing_shows_its_items_and_those_that_changed(stored, serve, browser
     assert "price: 1002.9" in browser.text("#page") and "→ 5.5" in browser.text("#page")
 
 
+@pytest.mark.slow
 def test_a_search_takes_its_text_literally_and_each_kind_of_row_is_found(stored, serve):
     fleet = stored
     site = serve({"/a": answer("<title>50% off_now!</title><b>Café</b><p>A hidden word."),
@@ -137,6 +138,7 @@ def test_a_search_takes_its_text_literally_and_each_kind_of_row_is_found(stored,
     assert bridge.get("/result?row=999999").fault == (404, "not_found")
 
 
+@pytest.mark.slow
 def test_a_search_goes_through_a_large_store_with_gaps_and_misses_no_row(stored, request):
     fleet = stored
     fleet.start_all()

@@ -51,6 +51,7 @@ def test_a_parser_that_falls_behind_grows_its_queue_and_then_fills_the_backlog(f
         daemon.kill()
 
 
+@pytest.mark.slow
 def test_a_slow_store_is_named(fleet, serve):
     site = serve({"*": page()})
     fleet.start_all()
@@ -67,6 +68,7 @@ def test_a_slow_store_is_named(fleet, serve):
     await_bottleneck(fleet, "store_slow", "the store is slow", keep_it_busy)
 
 
+@pytest.mark.slow
 def test_a_locked_store_is_named_with_its_error(fleet, serve):
     fleet.start_all()
     with contextlib.closing(sqlite3.connect(fleet.store)) as store:
@@ -128,6 +130,7 @@ def test_each_setting_that_holds_a_host_is_named(fleet, serve):
     daemons[0].kill()
 
 
+@pytest.mark.slow
 def test_a_host_that_answers_slowly_is_held_by_its_connections_at_every_instant(fleet, serve):
     def slowly(request):
         time.sleep(0.6)

@@ -2,6 +2,8 @@ import json
 import re
 import shlex
 
+import pytest
+
 from fleet import eventually, trawl
 from sites import Gate, answer, page, robots
 
@@ -45,6 +47,7 @@ def test_a_url_is_followed_from_the_inbox_to_the_store(fleet, serve):
     assert verdict == "stored" and "status 200" in said and '"Lamp"' in said
 
 
+@pytest.mark.slow
 def test_each_end_of_a_url_and_each_rule_is_explained(stored, serve):
     fleet = stored
     site = serve({

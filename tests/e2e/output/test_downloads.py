@@ -136,6 +136,7 @@ def test_a_file_that_changes_between_two_parts_is_never_a_mix(crawl, serve, opti
     assert saved(record) == OTHER and len(on_disk()) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("to_range", [None, answer(status=416), answer(b"x", 206)])
 @pytest.mark.parametrize("flags", ["--download data", "--assets on --max-body 1KB"])
 def test_a_file_that_never_comes_whole_never_appears(crawl, serve, to_range, flags):
@@ -147,6 +148,7 @@ def test_a_file_that_never_comes_whole_never_appears(crawl, serve, to_range, fla
     assert all(name.startswith(".") for name in on_disk())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_crawl_that_is_stopped_takes_its_file_up_again(fleet, serve, number):
     site = serve({"/f.bin": File(cuts=[300_000], then=hold)})
@@ -196,6 +198,7 @@ def test_a_round_skips_what_is_unchanged_and_fetches_what_is_new_or_was_deleted(
     assert len(site.got("/new.bin")) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bad_day", [answer("<title>Access denied</title>Go away"),
                                      answer("down", 503), answer("no", 403)],
                          ids=["wall", "outage", "denial"])
@@ -211,6 +214,7 @@ def test_a_bad_day_replaces_no_file(crawl, serve, bad_day):
         hashlib.sha256(data).hexdigest() for data in before.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stand_in", [answer("<title>Sign in</title>Your session has expired"),
                                       answer(type=BINARY),
                                       answer('{"error": "quota"}', type="application/json"),
@@ -274,6 +278,7 @@ def in_chunks(data):
             + f"{len(data):x}\r\n".encode() + data + b"\r\n0\r\n\r\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reply", [File(), in_chunks(DATA), packed("gzip", DATA)],
                          ids=["length", "chunks", "gzip"])
 def test_a_file_past_max_file_fails_alone_and_comes_once_that_is_raised(crawl, serve, reply):
@@ -316,6 +321,7 @@ def test_a_saved_page_is_read_as_any_other(crawl, serve):
                                                              ("Next", b"<title>")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", ["", "ssl http2"])
 def test_large_files_come_from_nginx_side_by_side(crawl, running, tmp_path, flags):
     certificate = Certificate(tmp_path)
@@ -338,6 +344,7 @@ def test_a_folder_that_cannot_be_written_leaves_the_crawl_incomplete(crawl, serv
     assert saved(exported()[1], "out") == DATA
 
 
+@pytest.mark.slow
 def test_a_fleet_shares_the_folder_and_no_file_enters_redis(stored, serve):
     site = serve({"/f.bin": File(DATA * 20, cuts=[300_000], then=hold), "/g.bin": File()})
     stored.config(download="bin$", worker_timeout="2s")

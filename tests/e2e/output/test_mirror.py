@@ -78,6 +78,7 @@ def tagged(body, **options):
                             else answer(body, headers={"ETag": tag}, **options))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
 def test_a_round_updates_the_copy_and_drops_only_what_is_gone(crawl, serve, request, kind):
     store = ([] if kind == "sqlite"
@@ -115,6 +116,7 @@ def test_files_and_links_of_others_are_neither_replaced_nor_followed(crawl, serv
     assert (top / "a.html").is_symlink()
 
 
+@pytest.mark.slow
 def test_a_stopped_crawl_has_a_copy_and_going_on_completes_it(crawl, serve):
     gate = Gate(page("late"))
     site = serve({"/": page("", "late"), "/late": gate})

@@ -11,6 +11,7 @@ from fleet import by_url, eventually, trawl
 from sites import answer, page, redirect, tree
 
 
+@pytest.mark.slow
 def test_three_updaters_store_each_page_once(stored, serve):
     site = serve({"*": tree(1000)})
     stored.config(host_connections=8)
@@ -20,6 +21,7 @@ def test_three_updaters_store_each_page_once(stored, serve):
         site.url(f"/p/{n}"): f"Page {n}" for n in range(1000)}
 
 
+@pytest.mark.slow
 def test_both_stores_give_back_the_records_that_the_results_list_got(stored, serve):
     site = serve({"/": page("'); DROP TABLE pages; --\0é", "/old"), "/old": redirect("/logo"),
                   "/logo": answer(b"\x89PNG\r\n\x1a\n\0", type="image/png")})
@@ -61,6 +63,7 @@ def down(fleet, postgres, updater):
     postgres.start()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [locked, full, down])
 def test_the_updater_waits_for_the_store_and_blames_no_job(fleet, serve, request, fault):
     postgres = request.getfixturevalue("postgres") if fault is down else None

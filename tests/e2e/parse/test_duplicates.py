@@ -56,6 +56,7 @@ def test_a_canonical_link_is_checked_and_a_suspect_url_is_compared(crawl, serve)
     assert originals(json_lines(trawl("export", "--dir", "crawl").stdout)) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keep", ["links", "markdown"])
 @pytest.mark.parametrize("form", ["<main>{story}<p>Size {size}: ${price}</p></main>",
                                   "<main>{story}</main><aside>{size} <b class=price>${price}</b>"
@@ -67,6 +68,7 @@ def test_products_that_differ_in_size_and_price_are_no_duplicates(crawl, serve, 
     assert originals(done.records) == {} and len(done.records) == 4
 
 
+@pytest.mark.slow
 def test_updaters_agree_on_the_original_and_another_takes_its_place(stored, serve):
     texts = {f"/{n}": f"<p>text {n % 20}" for n in range(200)}
     site = serve({"*": lambda request: answer(texts.get(request.target, ""))})

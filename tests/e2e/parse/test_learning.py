@@ -65,6 +65,7 @@ def test_what_was_learned_is_named_explained_kept_and_can_be_overruled(crawl, se
     assert len(crawl("--learn-traps", "off").records) == 201 and deferred() == []
 
 
+@pytest.mark.slow
 def test_a_wrong_guess_is_mended_by_a_sample(stored, serve):
     made = Sorted(200)
     made.differs_from = 60
@@ -78,6 +79,7 @@ def test_a_wrong_guess_is_mended_by_a_sample(stored, serve):
     assert stored.leftovers() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_priced", [lambda n: n >= 100, lambda n: n % 5 == 4],
                          ids=["the last third", "one in five"])
 def test_sizes_that_change_the_price_of_only_some_products_are_all_fetched(crawl, serve, is_priced):
@@ -204,6 +206,7 @@ def with_readings(request):
                 + link(f"/day?date={after + datetime.timedelta(1)}", "Next"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pages", [with_one_token_a_page, with_sizes, with_readings])
 def test_real_pages_with_little_of_their_own_are_all_fetched(crawl, serve, pages):
     site = serve({"/robots.txt": None, "*": pages})
@@ -223,6 +226,7 @@ def test_a_calendar_that_counts_its_months_ends_too(crawl, serve):
     assert "run into empty dates" in crawl(site.url("/cal?offset=0")).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_everywhere", [False, True])
 def test_noindex_is_evidence_only_where_other_pages_lack_it(crawl, serve, is_everywhere):
     noindex = "<meta name=robots content=noindex>"

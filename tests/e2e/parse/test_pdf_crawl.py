@@ -100,6 +100,7 @@ def test_get_reads_a_pdf_and_says_when_it_was_cut(serve):
     assert json.loads(done.stdout)["text"] is None and "raise --max-body" in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["crawl", "recrawl"])
 def test_without_poppler_the_crawl_is_incomplete_until_it_is_installed(crawl, serve, command):
     site = serve({"/": page("Home", "/a", "/b"), "/a": document(REPORT), "/b": document(SCAN)})
@@ -116,6 +117,7 @@ def test_a_retry_gets_the_text_too_and_the_summary_stops_asking_for_poppler(craw
     assert "passed over" not in crawl().stderr and rows()["/a"]["markdown"] == MARKDOWN
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trouble, words", [
     (without_poppler, "needs poppler"), (lambda: with_pdftohtml("exit 9"), "exit code 9")],
     ids=["missing", "failing"])

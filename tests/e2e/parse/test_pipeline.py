@@ -17,6 +17,7 @@ def export():
     return by_url(json_lines(trawl("export", "--dir", "crawl").stdout))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("selector, error", [(".price", None), (".cost", "missing_field")])
 def test_all_four_apply_require(crawl, serve, selector, error):
     site = serve({"/": answer(HTML)})

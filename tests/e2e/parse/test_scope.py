@@ -28,6 +28,7 @@ def web(serve, running, crawl):
 NEAR = ["a.test/docs/more", "www.a.test/docs/www"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scope, reached", [
     ("prefix", NEAR),
     ("host", NEAR + ["a.test/docsy"]),
@@ -105,6 +106,7 @@ def test_a_redirect_stops_at_exclude_robots_and_a_page_that_was_seen(crawl, serv
     assert sorted(site.targets()) == ["/", "/1", "/2", "/3"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pages", [{"/a": redirect("/a")},
                                    {"/a": redirect("/b"), "/b": redirect("/a")},
                                    {"*": lambda request: redirect(request.target + "x")}],
@@ -129,6 +131,7 @@ def notice(to):
     return meta(to, 15, f'We have moved to <a href="{to}">a new place</a>.')
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("forward", [meta, header, notice])
 def test_a_seed_that_forwards_moves_the_scope_at_the_same_depth(web, forward):
     web.pages.update({"/": forward("/start"), "/start": forward(web.at("b.test/old")),
@@ -143,6 +146,7 @@ def test_a_seed_that_forwards_moves_the_scope_at_the_same_depth(web, forward):
     assert "out of scope" not in trawl("why", "--dir", "crawl", web.at("b.test/unlinked")).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("markup", [
     '<meta http-equiv=refresh content="20; url={away}">',
     '<meta http-equiv=refresh content="1800; url={away}">',
@@ -194,6 +198,7 @@ def test_a_link_check_goes_on_where_its_seed_forwards_to(web):
     assert f"broken 404 {web.at('b.test/gone2')}\n    linked from {about}" in web.done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("leads_to", [redirect, meta])
 @pytest.mark.parametrize("target", ["a.test/login?next=/docs/", "big.test/shop"])
 def test_a_prefix_does_not_widen_by_a_redirect_in_any_round(web, leads_to, target):

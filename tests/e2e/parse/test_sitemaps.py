@@ -57,6 +57,7 @@ def test_sitemaps_on_reads_those_of_robots_txt_through_an_index(crawl, serve):
     assert not_taken(done) == {"scope": 1}
 
 
+@pytest.mark.slow
 def test_max_body_cuts_a_page_and_not_a_sitemap(crawl, serve):
     noise = "".join(f"<!--{hashlib.sha256(b'%d' % n).hexdigest()}-->" for n in range(5000))
     site = serve()

@@ -89,6 +89,7 @@ def chain(count):
     return lambda request: page("", f"/item?id={min(numbers(request)[0] + 1, count - 1)}")
 
 
+@pytest.mark.slow
 def test_a_catalogue_is_crawled_whole_as_listings_and_as_a_chain(crawl, serve):
     listed = serve({"*": listings(2000)})
     chained = serve({"/robots.txt": None, "*": chain(300)})

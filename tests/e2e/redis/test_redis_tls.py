@@ -15,6 +15,7 @@ def files(certificate):
     return f"?ca-file={certificate.path}&cert-file={certificate.path}&key-file={certificate.key}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [Redis, Cluster, Sentinels])
 def test_a_crawl_runs_over_tls_with_a_password(tmp_path, running, kind):
     certificate = Certificate(tmp_path)

@@ -50,6 +50,7 @@ def listed(stored, serve):
     return stored
 
 
+@pytest.mark.slow
 def test_one_changed_price_and_one_item_that_goes_are_two_rows(listed):
     assert sorted(row["sku"] for row in table(listed.store)) == sorted(listed.shop.prices)
     assert sum(len(record.get("items", [])) for record in listed.records()) == 95
@@ -68,6 +69,7 @@ def test_one_changed_price_and_one_item_that_goes_are_two_rows(listed):
     assert len(table(listed.store)) == 94 and listed.again() == []
 
 
+@pytest.mark.slow
 def test_an_item_is_not_gone_while_a_page_that_could_list_it_is_unseen(listed):
     del listed.shop.prices["s3"]
     listed.site.pages["/list?p=7"] = answer(status=500)
@@ -85,6 +87,7 @@ def test_an_item_is_not_gone_while_a_page_that_could_list_it_is_unseen(listed):
     assert changes(listed.store) == [("s4", "gone", "", "1004.90")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("broken", [answer("<title>Closed</title>"), answer(status=451),
                                     answer("{}", type="application/json")])
 def test_a_listing_that_turns_into_something_else_makes_nothing_gone_for_a_round(crawl, serve,

@@ -73,6 +73,7 @@ def test_a_session_that_expires_is_renewed_once_and_its_pages_fetched_again(flee
     assert not fleet.status()["tallies"].get("error")
 
 
+@pytest.mark.slow
 def test_a_new_layout_pauses_the_host_until_it_is_mended(fleet, shop):
     daemons = start(fleet, shop)
     shop.site.pages.update({f"/p/{n}": answer("<b class=cost>10</b>") for n in range(60)})
@@ -123,6 +124,7 @@ def test_a_session_that_expires_in_the_first_round_is_noticed(fleet, shop):
     assert len(shop.site.got("/login")) == 2
 
 
+@pytest.mark.slow
 def test_unchanged_pages_end_a_streak_so_that_a_second_expiry_is_mended_too(fleet, shop):
     start(fleet, shop)
     for session in ("s=2", "s=3"):

@@ -34,6 +34,7 @@ def sql(fleet, request, query):
             for row in sqlite3.connect(fleet.store).execute(query)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("validator", ["ETag", "Last-Modified", None])
 def test_a_round_names_exactly_the_changed_new_and_gone_pages(stored, serve, request, validator):
     shop = Shop(200, validator)
@@ -112,6 +113,7 @@ def test_a_round_that_redis_forgets_and_repeats_keeps_its_changes(fleet, shop):
     assert len(shop.site.got("/p/3")) == 2
 
 
+@pytest.mark.slow
 def test_a_store_outlives_its_redis(fleet, shop):
     recrawl(fleet)
     fleet.redis.flushall()
@@ -141,6 +143,7 @@ def test_new_fields_have_pages_fetched_in_full_and_are_no_change(fleet, shop):
     assert list(changes(fleet)) == ["3"]
 
 
+@pytest.mark.slow
 def test_a_round_can_be_narrowed(fleet, shop):
     recrawl(fleet, "--include", "/p/[12]$", "--include", "/p/9")
     assert sorted(shop.site.targets()) == ["/p/1", "/p/2", "/p/9"]
@@ -151,6 +154,7 @@ def test_a_round_can_be_narrowed(fleet, shop):
     assert sorted(shop.site.targets()[3:]) == ["/", "/p/0"]
 
 
+@pytest.mark.slow
 def test_a_list_makes_the_round_exactly_that_list_with_its_new_meta(stored, serve):
     shop = Shop(10)
     site = serve({"*": shop})
@@ -204,6 +208,7 @@ def test_history_is_kept_for_a_set_number_of_rounds(fleet, shop, request):
     assert sql(fleet, request, 'SELECT round, "new" FROM changes') == ["3|12", "4|13"]
 
 
+@pytest.mark.slow
 def test_a_round_is_fed_from_a_cursor_that_outlives_its_updaters(fleet, serve):
     site = serve({"*": Shop(600)})
     fleet.config(host_connections=8, worker_timeout="2s")
@@ -222,6 +227,7 @@ def test_a_round_is_fed_from_a_cursor_that_outlives_its_updaters(fleet, serve):
     assert len(site.got()) == 2 * 601 and {r["round"] for r in fleet.records()} == {2}
 
 
+@pytest.mark.slow
 def test_a_folder_is_refreshed_by_one_command_that_resumes(crawl, serve, tmp_path):
     shop = Shop(50)
     site = serve({"*": shop})
@@ -241,6 +247,7 @@ def test_a_folder_is_refreshed_by_one_command_that_resumes(crawl, serve, tmp_pat
     assert "51 unchanged" in trawl("recrawl", "--dir", "crawl").stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [["-i", "list"], ["--include", "item"]])
 def test_a_picked_url_is_followed_to_where_it_redirects(fleet, shop, flags):
     shop.site.pages["/item"] = redirect("/p/1", 301)
@@ -262,6 +269,7 @@ def test_a_list_does_not_change_how_later_rounds_crawl(fleet, serve):
     assert set(site.targets()) == {"/", "/a", "/b"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("extra", [{}, {"headers": {"Accept-Language": "de"}}])
 def test_a_request_on_the_side_hides_nothing_from_the_next_round(fleet, shop, extra):
     fleet.run({"url": shop.site.url(), "meta": {"sku": 1}, "force": True})
@@ -278,6 +286,7 @@ def test_a_request_on_the_side_hides_nothing_from_the_next_round(fleet, shop, ex
                               "10": ("new", None, {"price": "10"})}
 
 
+@pytest.mark.slow
 def test_a_crawl_begun_again_on_an_old_store_keeps_good_content(fleet, shop):
     url = shop.site.url("/p/1")
     first = recrawl(fleet)[url]
@@ -289,6 +298,7 @@ def test_a_crawl_begun_again_on_an_old_store_keeps_good_content(fleet, shop):
         "http_status", first["fields"], first["first_seen_at"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("which", [["--all"], ["--host", "127.0.0.1"]])
 def test_cancel_ends_a_round_that_is_still_being_fed(fleet, shop, which):
     fleet.config(max_frontier=6)

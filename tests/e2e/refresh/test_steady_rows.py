@@ -4,6 +4,8 @@ import itertools
 import time
 from pathlib import Path
 
+import pytest
+
 from fleet import json_lines, trawl
 from outcomes import by_target
 from scenarios.shop import Shop
@@ -32,6 +34,7 @@ def test_tokens_in_links_do_not_change_a_pages_markdown(crawl, serve):
     assert len(changed()) == 1
 
 
+@pytest.mark.slow
 def test_age_counts_from_the_last_good_visit_and_304s_are_not_modified(crawl, serve):
     site = serve({"*": Shop(3)})
     crawl(site.url(), "--retries", "0", "--warc", "warc")

@@ -79,6 +79,7 @@ def test_a_wall_in_mid_round_changes_no_row_and_ends_as_blocked(crawl, walled, w
     assert (changed["round"], changed["previous"]) == (2, {"price": "10"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wall", ["challenge", "one page", "untitled"])
 def test_a_wall_from_the_start_of_a_round_leaves_good_markdown_alone(crawl, walled, wall):
     crawl(walled.site.url(), "-o", "out/")
@@ -88,6 +89,7 @@ def test_a_wall_from_the_start_of_a_round_leaves_good_markdown_alone(crawl, wall
     assert {path: path.read_text() for path in Path("out").rglob("*.md")} == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wall", ["404", "challenge", "redirect"])
 def test_a_wall_before_the_last_page_is_found_too(crawl, walled, wall):
     crawl(walled.site.url(), *FIELDS, "--host-connections", "1")
@@ -96,6 +98,7 @@ def test_a_wall_before_the_last_page_is_found_too(crawl, walled, wall):
     assert done.changed == [] and prices(done.records) == ["10"] * 60
 
 
+@pytest.mark.slow
 def test_a_fleet_waits_at_a_wall_says_so_and_goes_on_when_it_falls(stored, walled):
     stored.config(field="price=.price", delay="10ms")
     stored.start_all(parsers=2)
@@ -111,6 +114,7 @@ def test_a_fleet_waits_at_a_wall_says_so_and_goes_on_when_it_falls(stored, walle
     assert stored.leftovers() == [] and stored.count("admitted") == 122
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wall", ["404", "one page"])
 def test_a_wall_on_the_products_alone_is_not_cleared_by_good_listings(crawl, serve, wall):
     walled = Walled(lambda request: answer(f"<title>{request.target}</title><h1>A</h1><b>1</b>"))
@@ -121,6 +125,7 @@ def test_a_wall_on_the_products_alone_is_not_cleared_by_good_listings(crawl, ser
     assert recrawl("--max-outage", "300ms", code=4).changed == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wall, length", [("404", 3), ("404", 8), ("one page", 4)])
 def test_a_wall_that_falls_before_it_is_checked_is_no_data(crawl, walled, wall, length):
     crawl(walled.site.url(), *FIELDS, "--host-connections", "1", "--delay", "10ms")
@@ -215,6 +220,7 @@ def test_a_third_of_the_products_can_really_go(crawl, walled, dropped):
     assert len(walled.site.got()) <= 2 * 61 + len(dropped) + 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wall", ["404", "403", "challenge", "one page", "redirect"])
 @pytest.mark.parametrize("kept", [FIELDS, ["--keep", "markdown"]], ids=["fields", "markdown"])
 def test_a_stray_answer_is_asked_for_again_and_is_no_change(crawl, walled, wall, kept):
@@ -241,6 +247,7 @@ def test_new_titles_for_all_pages_cost_few_second_requests(crawl, serve):
     assert len(recrawl().changed) == 200 and len(site.got()) - before <= 201 + 10
 
 
+@pytest.mark.slow
 def test_every_price_can_change_and_the_whole_site_can_move(crawl, walled, serve):
     crawl(walled.site.url(), *FIELDS)
     walled.pages.prices = dict.fromkeys(range(60), "9")
@@ -253,6 +260,7 @@ def test_every_price_can_change_and_the_whole_site_can_move(crawl, walled, serve
         (301, "changed"): 61, (200, "new"): 61}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wall, error", [("403", "http_status"), ("challenge", "blocked")])
 def test_one_page_that_turns_the_crawler_away_keeps_its_content(crawl, walled, wall, error):
     crawl(walled.site.url(), *FIELDS)
@@ -265,6 +273,7 @@ def test_one_page_that_turns_the_crawler_away_keeps_its_content(crawl, walled, w
     assert done.changed == [] and done.records["/p/7"]["error"] is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", [FIELDS, ["--keep", "markdown"]], ids=["fields", "markdown"])
 def test_error_messages_that_come_as_200_keep_the_content_and_a_real_notice_does_not(
         crawl, serve, kept):
@@ -284,6 +293,7 @@ def test_error_messages_that_come_as_200_keep_the_content_and_a_real_notice_does
     assert len(recrawl().changed) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wall, seeds", [("challenge", 1), ("challenge", 40), ("403", 40),
                                          ("foreign", 40), ("in the body", 1)])
 def test_a_first_crawl_that_meets_only_a_wall_is_blocked(crawl, walled, wall, seeds):
@@ -322,6 +332,7 @@ def test_a_site_that_turns_into_404s_in_a_first_crawl_is_incomplete(crawl, walle
     assert trawl("export", "--dir", "crawl", "--status", "200").stdout.count("\n") == 61
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wall", ["challenge", "foreign"])
 def test_a_wall_in_a_first_crawl_is_waited_for_and_a_private_section_is_not(crawl, serve, wall):
     home, pages = page("Home", *(f"/private/{n}" for n in range(12)), "/p/0"), tree(50)

@@ -34,6 +34,7 @@ def schema_version(path):
         return db.execute("PRAGMA user_version").fetchone()[0]
 
 
+@pytest.mark.slow
 def test_nothing_is_migrated_while_an_old_daemon_runs(killed_fleet):
     fleet, stop = killed_fleet("fleet"), threading.Event()
 
@@ -88,6 +89,7 @@ def count_unconverted(fleet, count):
             left = left + 1 end end return left""", 0)
 
 
+@pytest.mark.slow
 def test_a_migration_survives_the_kill_of_its_client_and_of_redis(killed_fleet, tmp_path):
     fleet, sites = killed_fleet("fleet"), 200_000
     add_old_sites(fleet, sites)
