@@ -50,7 +50,8 @@ void learned_add_lesson(struct buf *out, struct str reason)
 {
     struct lesson lesson = read_lesson(reason);
     buf_printf(out, "%.*s: ", STR_ARG(lesson.site));
-    switch (lesson.letter) {
+    bool has_view = str_find(lesson.name, '=') < lesson.name.len;
+    switch (lesson.letter == 'v' && has_view ? 'a' : lesson.letter) {
     case 'v':
     case 'x':
         add_parameter(out, &lesson);

@@ -13,7 +13,22 @@ struct additions {
 
 void additions_clear(struct additions *additions);
 
-/* In these, `group` keeps different questions about one `part` apart. */
+/* A `group` keeps different questions about one `part` apart. It is one of these, or a digest. */
+enum {
+    ALONE, /* a parameter of a link that has no other */
+    AMONG_OTHERS,
+    SEGMENTS,
+    SEGMENTS_WITH_QUERY,
+    DEPTH_OF_SEGMENTS,
+    SEGMENTS_AT_MANY_DEPTHS,
+    PATH_OF_TOKEN,
+    VALUES_OF_TOKEN,
+    WITHOUT_TOKENS,
+    PLAIN_PATHS,
+    VIEWS,
+    VALUES_OF_VIEW,
+    LISTED_AT_DEPTH /* and one for each further segment */
+};
 
 /* Notes that `by` has the part. Returns whether another had it first. */
 bool additions_repeat(struct additions *additions, uint64_t group, struct str part, struct str by);

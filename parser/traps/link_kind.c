@@ -16,41 +16,32 @@ enum {
     MANY_TOKENS = 8    /* values of a parameter that is no session's */
 };
 
-/* The groups of additions.h. */
-enum {
-    ALONE, /* a parameter of a link that has no other */
-    AMONG_OTHERS,
-    SEGMENTS,
-    SEGMENTS_WITH_QUERY,
-    DEPTH_OF_SEGMENTS,
-    SEGMENTS_AT_MANY_DEPTHS,
-    PATH_OF_TOKEN,
-    VALUES_OF_TOKEN,
-    WITHOUT_TOKENS,
-    PLAIN_PATHS,
-    LISTED_AT_DEPTH /* and one for each further segment */
-};
-
 void link_kinds_clear(struct link_kinds *kinds)
 {
     shape_clear(&kinds->page);
     shape_clear(&kinds->link);
     additions_clear(&kinds->additions);
+    views_clear(&kinds->views);
 }
 
-void link_kinds_begin(struct link_kinds *kinds, const struct url *page, const char *kind)
+void link_kinds_begin(struct link_kinds *kinds, const struct url *page, const char *kind,
+                      const struct link *links, size_t count)
 {
     shape_read(&kinds->page, page);
     kinds->page_letter = kind ? (enum link_kind_letter)kind[0] : LINK_KIND_NONE;
     kinds->page_digest = url_fingerprint(page);
     kinds->additions.host = XXH3_64bits(url_origin(page).ptr, url_origin(page).len);
-}
-
-void link_kinds_preview(struct link_kinds *kinds, const struct url *link)
-{
-    if (token_is_in(url_query(link))) {
-        additions_count(&kinds->additions, kinds->page_digest, url_path(link), LISTED_THINGS);
+    for (size_t i = 0; i < count; i++) {
+        const struct url *link = &links[i].url;
+        if (!url_query(link).len || !str_equal(url_host(link), url_host(page))) {
+            continue;
+        }
+        if (token_is_in(url_query(link))) {
+            additions_count(&kinds->additions, kinds->page_digest, url_path(link), LISTED_THINGS);
+        }
+        views_offer(&kinds->views, page, link);
     }
+    views_learn(&kinds->views, &kinds->additions);
 }
 
 static struct str pattern_of_path(const struct shape *shape)
@@ -75,8 +66,15 @@ static void add_area(struct buf *name, const struct shape *link, size_t most)
     buf_add_char(name, '*');
 }
 
+/* A parameter that chooses a view keeps its value. `known` may be NULL, and then none does. */
+static void add_parameter(struct buf *name, const struct additions *known, struct str parameter)
+{
+    buf_add(name, known && views_have(known, parameter) ? parameter : query_name(parameter));
+}
+
 /* A path of up to `depth` segments is kept whole. */
-static void add_area_and_names(struct buf *name, const struct shape *link, size_t depth)
+static void add_area_and_names(struct buf *name, const struct shape *link, size_t depth,
+                               const struct additions *known)
 {
     if (segments_count(link->path) <= depth) {
         buf_add(name, pattern_of_path(link));
@@ -86,8 +84,24 @@ static void add_area_and_names(struct buf *name, const struct shape *link, size_
     char separator = '?';
     for (struct str rest = link->query; rest.len; separator = '&') {
         buf_add_char(name, separator);
-        buf_add(name, query_name(query_cut(&rest)));
+        add_parameter(name, known, query_cut(&rest));
     }
+}
+
+/* Names the parameter that the link has `added`, after any other by which it changes the view. */
+static void add_variant_name(struct buf *name, const struct link_kinds *kinds, struct str added)
+{
+    add_area(name, &kinds->link, 2);
+    buf_add_char(name, '?');
+    for (struct str rest = kinds->link.query; rest.len;) {
+        struct str parameter = query_cut(&rest);
+        if (parameter.ptr != added.ptr && views_have(&kinds->additions, parameter) &&
+            !query_has(kinds->page.query, parameter)) {
+            buf_add(name, parameter);
+            buf_add_char(name, '&');
+        }
+    }
+    add_parameter(name, &kinds->additions, added);
 }
 
 /* Keeps the first folder and the last two segments, and has a star for each one between. */
@@ -96,7 +110,7 @@ static void add_series_name(struct buf *name, const struct shape *link)
     struct str path = segments_trim(pattern_of_path(link));
     struct str folders = segments_folder(segments_folder(path));
     if (link->parameters) {
-        add_area_and_names(name, link, 1);
+        add_area_and_names(name, link, 1, NULL);
         return;
     }
     struct str rest = str_skip(folders, 1);
@@ -174,9 +188,7 @@ static enum link_kind_letter sort_by_query(struct link_kinds *kinds, struct buf 
     if (is_first && (!added.ptr || query_find(kinds->page.query, query_name(added)).ptr)) {
         return LINK_KIND_NONE;
     }
-    add_area(name, link, 2);
-    buf_add_char(name, '?');
-    buf_add(name, query_name(added));
+    add_variant_name(name, kinds, added);
     return is_first ? LINK_KIND_FIRST_VARIANT : LINK_KIND_VARIANT;
 }
 
@@ -331,7 +343,7 @@ static enum link_kind_letter sort(struct link_kinds *kinds, const struct url *ur
     if (!url_query(url).len) {
         additions_count(&kinds->additions, PLAIN_PATHS, link->path, 1);
     } else if (!letter && (views_thing(kinds, url) || (!has_own_path && carries_query(kinds)))) {
-        add_area_and_names(name, link, 2);
+        add_area_and_names(name, link, 2, &kinds->additions);
         return LINK_KIND_ACTION;
     }
     letter = has_own_path ? letter : sort_by_path(kinds, name);
@@ -344,10 +356,12 @@ static enum link_kind_letter sort(struct link_kinds *kinds, const struct url *ur
     if (letter || !(link->parameters || link->tokens.len)) {
         return letter;
     }
-    add_area_and_names(name, link, 1);
-    return names_page(kinds)      ? LINK_KIND_ACTION
-           : link->parameters > 1 ? LINK_KIND_QUERY
-                                  : LINK_KIND_THING;
+    add_area_and_names(name, link, 1, &kinds->additions);
+    if (names_page(kinds)) {
+        return LINK_KIND_ACTION;
+    }
+    return link->parameters > 1 || views_have(&kinds->additions, link->query) ? LINK_KIND_QUERY
+                                                                              : LINK_KIND_THING;
 }
 
 enum link_kind_letter link_kinds_sort(struct link_kinds *kinds, const struct url *link,

@@ -4,8 +4,9 @@
  * A kind is a letter and a name without spaces. A stored format, since jobs hold it. */
 #pragma once
 
-#include "parser/traps/additions.h"
+#include "parser/links/links.h"
 #include "parser/traps/shape.h"
+#include "parser/traps/views.h"
 
 enum link_kind_letter {
     LINK_KIND_NONE = 0,
@@ -20,7 +21,7 @@ enum link_kind_letter {
     LINK_KIND_ALIAS = 'k',  /* it has its page's path, and only a number under another name, as a
                                post's link has */
     LINK_KIND_THING = 'i',  /* any other with one parameter, or with only tokens */
-    LINK_KIND_QUERY = 'o',  /* any other with several */
+    LINK_KIND_QUERY = 'o',  /* any other with several, or with a view (views.h) */
 };
 
 /* Zeroed is ready. */
@@ -29,17 +30,16 @@ struct link_kinds {
 
     /* Private. */
     struct additions additions;
+    struct views views;
     uint64_t page_digest;
     enum link_kind_letter page_letter;
 };
 
 void link_kinds_clear(struct link_kinds *kinds);
 
-/* Begins with the links of `page`, whose own kind is `kind` or NULL. */
-void link_kinds_begin(struct link_kinds *kinds, const struct url *page, const char *kind);
-
-/* For each link of the page that has a query, new or not, before any is sorted. */
-void link_kinds_preview(struct link_kinds *kinds, const struct url *link);
+/* Begins a page whose own kind is `kind` or NULL. `links` are all that it has, new or not. */
+void link_kinds_begin(struct link_kinds *kinds, const struct url *page, const char *kind,
+                      const struct link *links, size_t count);
 
 /* Returns the letter of a link on that page's host, and appends its kind to `out` if it has one. */
 enum link_kind_letter link_kinds_sort(struct link_kinds *kinds, const struct url *link,

@@ -211,12 +211,8 @@ void study_page(struct study *study, struct stage_batch *batch, struct stage_job
     if ((!count && !job->kind) || !may_learn(page, stage_job)) {
         return;
     }
-    link_kinds_begin(&study->sorter, &job->url, job->kind);
-    for (size_t i = 0; count && i < page->links.count; i++) {
-        if (url_query(&page->links.items[i].url).len) {
-            link_kinds_preview(&study->sorter, &page->links.items[i].url);
-        }
-    }
+    link_kinds_begin(&study->sorter, &job->url, job->kind, page->links.items,
+                     count ? page->links.count : 0);
     size_t sorted = sort_links(study, &job->url, page->links.items, count, &nested);
     if (job->kind || is_capped || (sorted && (!job->look || job->series))) {
         add_step(study, batch, stage_job, page, nested > 0);

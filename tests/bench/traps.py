@@ -13,7 +13,7 @@ from fleet import BIN
 from scenarios import programs, traps
 from sites import Site
 
-PROGRAMS = [programs.MediaWiki, programs.DokuWiki, programs.Cgit, programs.Gitweb]
+PROGRAMS = [programs.MediaWiki, programs.DokuWiki, programs.Cgit, programs.Gitweb, programs.Hgweb]
 SPIDER = Path(__file__).resolve().with_name("any_link_spider.py")
 
 
@@ -65,9 +65,10 @@ def main():
             made = kind(folder)
             try:
                 for command in [trawl_command, wget2_command, scrapy_command][:1 + 2 * args.peers]:
-                    requests, found, code = count(made, command, args.most, args.show)
+                    most = args.most * (4 if command is trawl_command else 1)
+                    requests, found, code = count(made, command, most, args.show)
                     print(f"{kind.__name__}, {command.__name__.partition('_')[0]}: "
-                          f"{describe(made, requests, found, args.most)}, exit {code}", flush=True)
+                          f"{describe(made, requests, found, most)}, exit {code}", flush=True)
             finally:
                 made.stop()
 

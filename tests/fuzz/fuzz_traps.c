@@ -5,22 +5,30 @@
 #include "parser/traps/link_kind.h"
 #include "parser/traps/marks.h"
 
+enum {
+    MOST_LINKS = 64
+};
+
 /* A kind stands between spaces in a frontier entry. */
 static void sort_links(struct link_kinds *kinds, const struct url *page, struct str hrefs)
 {
-    struct url link = {0};
+    struct link links[MOST_LINKS] = {0};
     struct buf kind = {0};
-    while (hrefs.len) {
-        if (url_parse(&link, str_cut(&hrefs, ' '), page)) {
-            link_kinds_preview(kinds, &link);
-            link_kinds_sort(kinds, &link, &kind);
-        }
+    size_t count = 0;
+    while (hrefs.len && count < MOST_LINKS) {
+        count += url_parse(&links[count].url, str_cut(&hrefs, ' '), page);
+    }
+    link_kinds_begin(kinds, page, "a", links, count);
+    for (size_t i = 0; i < count; i++) {
+        link_kinds_sort(kinds, &links[i].url, &kind);
     }
     if (strpbrk(buf_text(&kind), " \n")) {
         abort();
     }
     buf_clear(&kind);
-    url_clear(&link);
+    for (size_t i = 0; i < MOST_LINKS; i++) {
+        url_clear(&links[i].url);
+    }
 }
 
 /* The input is a line with a page's target, a line of its links, and its HTML. */
@@ -34,7 +42,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct buf text = {0};
     url_parse(&page, STR("http://a.test/"), NULL);
     if (url_parse(&page, str_cut(&html, '\n'), &page)) {
-        link_kinds_begin(&kinds, &page, "a");
         sort_links(&kinds, &page, str_cut(&html, '\n'));
         visible_text_read(&visible, html);
         steady_text_add(&text, buf_str(&visible.text), url_path(&page));

@@ -267,3 +267,20 @@ def test_a_listed_thing_is_fetched_though_another_view_of_it_came_first(crawl, s
                   "/second": listing("/thing", ids[5:])})
     crawl(site.url(), "--host-connections", "1", "--delay", "5ms")
     assert {f"/thing?id={each}" for each in ids} <= set(site.targets())
+
+
+@pytest.mark.parametrize("ids", [range(100, 112), [hashlib.sha1(bytes([n])).hexdigest()
+                                                   for n in range(12)]], ids=["numbers", "tokens"])
+def test_an_id_that_makes_no_difference_to_forms_still_does_to_articles(crawl, serve, ids):
+    forms = [f"/{form}?id={words(n, 1)}" for n in range(50)
+             for form in ("share", "report", "mail", "cite", "watch", "rate")]
+    articles = [f"/show?id={each}" for each in ids]
+
+    def other(request):
+        path = request.target.partition("?")[0]
+        return article(request.target) if path == "/show" else html(path, "<p>Please log in.</p>")
+
+    site = serve({"/": page("Home", *forms, "/last"), "/last": page("Last", "/list"),
+                  "/list": page("List", *articles), "*": other})
+    crawl(site.url(), "--host-connections", "1", "--delay", "10ms")
+    assert set(articles) <= set(site.targets())

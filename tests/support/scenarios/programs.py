@@ -41,14 +41,15 @@ def article(number, revision):
             " ".join(f"[[{title}]]" for title in others))
 
 
-class Php:
+class Server:
+    """A program that listens on a port of its own."""
+
     flags = []
 
     def start(self, root, env=()):
         self.port = free_port()
-        self.process = subprocess.Popen(["php", "-d", "opcache.enable_cli=1", "-S",
-                                         f"127.0.0.1:{self.port}", "-t", root],
-                                        env={**os.environ, **dict(env)}, stderr=subprocess.DEVNULL)
+        self.process = subprocess.Popen(self.command(root), env={**os.environ, **dict(env)},
+                                        stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         eventually(self.is_up)
 
     def is_up(self):
@@ -72,6 +73,11 @@ class Php:
     def stop(self):
         self.process.kill()
         self.process.wait()
+
+
+class Php(Server):
+    def command(self, root):
+        return ["php", "-d", "opcache.enable_cli=1", "-S", f"127.0.0.1:{self.port}", "-t", root]
 
 
 class MediaWiki(Php):
@@ -205,3 +211,28 @@ class Gitweb(GitBrowser):
         is_newest = (query["h"] in self.newest_blobs if "h" in query
                      else query.get("hb") in ("HEAD", "refs/heads/master", self.commits[0]))
         return query.get("f") if query.get("a") == "blob" and is_newest else None
+
+
+class Hgweb(Server, GitBrowser):
+    """Mercurial's browser, over the same history. No rule is to be tuned on it."""
+
+    flags = GitBrowser.flags
+    seed = "/"
+
+    def __init__(self, folder):
+        self.make_repository(folder)
+        run("hg", "--config", "extensions.convert=", "convert", "--quiet", folder / "repo",
+            folder / "hg")
+        files = self.real - set(self.commits)
+        self.commits = run("hg", "log", "-R", folder / "hg", "-T", "{node|short}\n").split()
+        self.real = files | set(self.commits)
+        self.start(folder / "hg")
+
+    def command(self, root):
+        return ["hg", "serve", "-R", root, "--address", "127.0.0.1", "--port", str(self.port)]
+
+    def name_of(self, target):
+        view, revision, file = (urlsplit(target).path[1:].split("/", 2) + ["", ""])[:3]
+        if view == "rev":
+            return self.commits[0] if revision == "tip" else revision[:12]
+        return file if view == "file" and revision in ("tip", self.commits[0]) else None

@@ -6,6 +6,7 @@ Each is a callable for a Site's "*". It has `seed`, and `real`, the targets of i
 
 import calendar
 import datetime
+import hashlib
 import random
 import secrets
 import time
@@ -303,5 +304,39 @@ class Tags(Generated):
                     "".join(link(f"{path}+{tag}", tag) for tag in further))
 
 
+class OneScript(Generated):
+    """One script has the lists, the articles, and the forms that each row of a list offers."""
+
+    seed = "/?do=list"
+    FORMS = ["share", "report", "mail", "cite", "watch", "rate"]
+
+    def id_of(self, number):
+        return number
+
+    def path_of(self, number):
+        return f"/?id={self.id_of(number)}&do=show"
+
+    def serve(self, path, query):
+        if query["do"] == "show":
+            return article(query["id"], link(self.seed, "All"))
+        if query["do"] != "list":
+            return html(query["do"], "<p>Please log in first.</p>")
+        number = int(query.get("page", 1))
+        return html("All", "".join(
+            "<li>" + "".join(link(f"/?id={self.id_of(n)}&do={form}", form) for form in self.FORMS) +
+            link(self.path_of(n), words(n, 2))
+            for n in range(number * 25 - 25, min(number * 25, self.count))) +
+            link(f"{self.seed}&page={number + 1}", "Next") * (number * 25 < self.count))
+
+
+class OneScriptWithTokens(OneScript):
+    """The ids are digests, and a row has twelve forms."""
+
+    FORMS = OneScript.FORMS + [f"save-as-{words(n, 1)}" for n in range(6)]
+
+    def id_of(self, number):
+        return hashlib.sha1(str(number).encode()).hexdigest()
+
+
 SITES = [FacetedShop, ShopWithFiltersInPaths, Calendar, TokensInLinks, TokensInPaths, Referrers,
-         Soft404s, NestingMenu, Catalogue, Categories, Forum, Tags]
+         Soft404s, NestingMenu, Catalogue, Categories, Forum, Tags, OneScript, OneScriptWithTokens]

@@ -88,13 +88,41 @@ TEST(links_are_sorted_by_how_they_differ_from_their_page)
         struct buf kind = {0};
         parse(&page, cases[i][0]);
         assert_true(url_parse(&link, str_of(cases[i][1]), &page));
-        link_kinds_begin(&kinds, &page, NULL);
+        link_kinds_begin(&kinds, &page, NULL, NULL, 0);
         link_kinds_sort(&kinds, &link, &kind);
         assert_str(buf_str(&kind), cases[i][2]);
         buf_clear(&kind);
     }
     url_clear(&page);
     url_clear(&link);
+    link_kinds_clear(&kinds);
+}
+
+TEST(each_view_of_a_lists_rows_has_its_own_kind_and_no_row_has)
+{
+    const char *rows[] = {"ash", "elm", "fir", "oak", "yew"};
+    const char *views[] = {"show", "print", "mail", "cite"};
+    struct link links[COUNT_OF(rows) * COUNT_OF(views)] = {0};
+    struct link_kinds kinds = {0};
+    struct url page = {0};
+    parse(&page, "/list");
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        char target[40];
+        snprintf(target, sizeof target, "/w?tree=%s&do=%s", rows[i / COUNT_OF(views)],
+                 views[i % COUNT_OF(views)]);
+        parse(&links[i].url, target);
+    }
+    link_kinds_begin(&kinds, &page, NULL, links, COUNT_OF(links));
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        struct buf kind = {0};
+        char wanted[40];
+        snprintf(wanted, sizeof wanted, "o/w?tree&do=%s", views[i % COUNT_OF(views)]);
+        link_kinds_sort(&kinds, &links[i].url, &kind);
+        assert_str(buf_str(&kind), wanted);
+        buf_clear(&kind);
+        url_clear(&links[i].url);
+    }
+    url_clear(&page);
     link_kinds_clear(&kinds);
 }
 
@@ -105,7 +133,7 @@ TEST(an_action_passes_its_kind_to_no_page_that_is_new_without_its_token)
     struct url link = {0};
     struct buf kind = {0};
     parse(&page, "/p/7?t=a3f9c21b");
-    link_kinds_begin(&kinds, &page, "a/p/#");
+    link_kinds_begin(&kinds, &page, "a/p/#", NULL, 0);
     parse(&link, "/p/8?t=b4e0d32c");
     assert_int_equal(link_kinds_sort(&kinds, &link, &kind), LINK_KIND_THING);
     parse(&link, "/p/8?t=c5f1e43d");
@@ -151,6 +179,7 @@ int main(void)
         cmocka_unit_test(steady_text_drops_clocks_timings_and_a_few_tokens),
         cmocka_unit_test(visible_text_has_a_line_for_each_row_and_sets_menus_apart),
         cmocka_unit_test(links_are_sorted_by_how_they_differ_from_their_page),
+        cmocka_unit_test(each_view_of_a_lists_rows_has_its_own_kind_and_no_row_has),
         cmocka_unit_test(an_action_passes_its_kind_to_no_page_that_is_new_without_its_token),
         cmocka_unit_test(what_only_repeats_the_url_or_counts_leaves_no_mark),
     };

@@ -10,6 +10,9 @@
 --   s, d   another was the same; another has differed
 --   o      the page has taken the place of an earlier round's, from which it differs
 --
+-- Under a base and a "+" it counts the links that were put off while no two of the base's pages had
+-- been compared. In the end it has a digest of the link that is fetched to compare them.
+--
 -- A parameter has a record for its folder and one for its site, with these fields beside those of
 -- junk.lua:
 --
@@ -27,6 +30,7 @@ local LONGEST_NAME = 60
 local STATE_AT = 25 -- in a base's mark
 local LEAST_VALUES, LEAST_LOOSE_VALUES = 3, 24 -- a size or a tab has few values, and a counter many
 local LEAST_BASES = { folder = 2, site = 5 }
+local LINKS_TO_A_COMPARISON = 8
 local SAME_FOR_EACH_DIFFERING = 10 -- of a token, since a page may also change between two visits
 
 -- A series may have one page in many places, and more in the next.
@@ -172,6 +176,18 @@ local function take_base(base, target, may_be_junk)
   return true
 end
 
+-- An id makes no difference to a form, but does to an article. So a base with many links has one of
+-- them fetched, whatever the site's other bases have shown.
+local function is_to_compare(base, target)
+  local digest, noted = "=" .. string.sub(redis.sha1hex(target), 1, 7), marks.get(base .. "+")
+  local count = tonumber(noted or 0)
+  if count then
+    noted = count + 1 < LINKS_TO_A_COMPARISON and tostring(count + 1) or digest
+    marks.set(base .. "+", noted)
+  end
+  return noted == digest
+end
+
 -- Returns the record of a parameter by which the target only repeats another, or nil. With `takes`
 -- the target stands for its base from now on, if none does yet.
 function parameters.find_idle(site_name, origin, target, takes, may_be_junk)
@@ -179,14 +195,17 @@ function parameters.find_idle(site_name, origin, target, takes, may_be_junk)
   for _, each in ipairs(find_all(target)) do
     local in_folder, in_site = records_of(site_name, target, each.name)
     local record = in_site.reason and in_site or in_folder.reason and in_folder
-    local first = record and marks.get(base_of(place, target, { each }))
-    if first and state_of(first) ~= "d" and state_of(first) ~= "o" then
+    local base = record and base_of(place, target, { each })
+    local first = base and marks.get(base)
+    local state = first and state_of(first)
+    if state == "s" or ((state == "-" or state == "b") and not is_to_compare(base, target)) then
       return record
     elseif record and not first then
       idle[#idle + 1], found = each, record
     end
   end
-  return takes and found and not take_base(base_of(place, target, idle), target, may_be_junk)
+  local base = takes and found and base_of(place, target, idle)
+  return base and not take_base(base, target, may_be_junk) and not is_to_compare(base, target)
     and found or nil
 end
 
