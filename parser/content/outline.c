@@ -7,7 +7,8 @@
 #include "parser/dom/superscript.h"
 
 enum {
-    SENTENCE_LETTERS = 50
+    SENTENCE_LETTERS = 50,
+    MOST_WRAPPERS = 4 /* around an element's first text */
 };
 
 struct builder {
@@ -163,18 +164,35 @@ static void add_children(struct builder *builder, struct part *parent, const xml
     builder->depth--;
 }
 
-/* Neighbours of different classes hold different things, such as a price and a count, which only a
- * style sheet keeps apart. */
-static bool is_another_number(const struct part *part)
+/* The first character within the element, or 0. */
+static char first_character(const xmlNode *node)
 {
-    const xmlNode *first = part->node->children;
+    for (int depth = 0; node && node->type == XML_ELEMENT_NODE && depth < MOST_WRAPPERS; depth++) {
+        node = node->children;
+    }
+    return (char)(node && node_is_text(node) ? node->content[0] : 0);
+}
+
+/* Neighbours that only a style sheet keeps apart, such as a price and a count or two tags, would
+ * run together. `last` is the character before the element. */
+static bool is_another_item(const struct part *part, char last)
+{
     const xmlNode *before = part->node->prev;
-    if (!part->classes.len || !before || !first || !node_is_text(first) ||
-        !ascii_is_digit((char)first->content[0])) {
+    bool ends_word = ascii_is_digit(last) || (last >= 'a' && last <= 'z');
+    if (!ends_word || !before || before->type != XML_ELEMENT_NODE) {
         return false;
     }
+    char first = first_character(part->node);
+    if (part->element->kind == ELEMENT_LINK && node_is(before, "a")) {
+        return (ascii_is_alpha(first) || ascii_is_digit(first)) &&
+               !str_equal(attribute_get(before, "href"), outline_attribute(part, "href"));
+    }
     struct str classes = attribute_get(before, "class");
-    return classes.len && !str_equal(classes, part->classes);
+    if (!part->classes.len || !classes.len) {
+        return false;
+    }
+    return ascii_is_digit(first) ? !ascii_is_digit(last) || !str_equal(classes, part->classes)
+                                 : first >= 'A' && first <= 'Z';
 }
 
 static void add_element(struct builder *builder, struct part *parent, const xmlNode *node,
@@ -193,7 +211,7 @@ static void add_element(struct builder *builder, struct part *parent, const xmlN
     struct superscript_marks marks = {0};
     if (superscript_is(node)) {
         marks = superscript_mark(node, builder->last);
-    } else if (ascii_is_digit(builder->last) && !part->in_code && is_another_number(part)) {
+    } else if (!breaks && !part->in_code && is_another_item(part, builder->last)) {
         marks.before = STR(" ");
     }
     builder->last = (char)(breaks ? 0 : builder->last);

@@ -1,6 +1,7 @@
 #include "parser/content/reveal.h"
 
 #include "common/core/base/mem.h"
+#include "parser/content/label.h"
 
 enum {
     LITTLE_LETTERS = 1000,
@@ -35,13 +36,34 @@ static void find_controlled(const struct outline *outline, struct ids *ids)
     }
 }
 
-static void show_controlled(struct outline *outline)
+static bool is_controlled(const struct part *part, const struct ids *ids)
+{
+    struct str id = outline_attribute(part, "id");
+    return id.len && ids->count && bsearch(&id, ids->items, ids->count, sizeof id, by_text);
+}
+
+/* By its class, it is the part of an accordion or of a set of tabs that a click unfolds. */
+static bool is_folded(const struct part *part)
+{
+    static const char *const WORDS[] = {"accordion", "answer", "collapse", "collapsible",
+                                        "faq",       "tab",    "tabs"};
+    for (struct str classes = part->classes; classes.len && element_is_block(part->element);) {
+        struct str word = label_cut_word(&classes);
+        for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
+            if (str_is_nocase(word, WORDS[i])) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void show_sections(struct outline *outline)
 {
     struct ids ids = {0};
     find_controlled(outline, &ids);
-    for (struct part *part = outline->root; ids.count && part < outline->root->end; part++) {
-        struct str id = part->is_hidden ? outline_attribute(part, "id") : STR_NONE;
-        if (id.len && bsearch(&id, ids.items, ids.count, sizeof id, by_text)) {
+    for (struct part *part = outline->root; part < outline->root->end; part++) {
+        if (part->is_hidden && (is_controlled(part, &ids) || is_folded(part))) {
             part->dropped = part->is_hidden = false;
         }
     }
@@ -86,7 +108,7 @@ void reveal_content(struct outline *outline)
     if (!outline->has_hidden) {
         return;
     }
-    show_controlled(outline);
+    show_sections(outline);
     for (int i = 0; i < MOST_WRAPPERS && show_wrappers(outline); i++) {
     }
 }

@@ -3,6 +3,6 @@
 
 #include "parser/content/outline.h"
 
-/* Those are what a button opens, and a page's whole text where it waits for a script or stands in
+/* Those are what a click opens, and a page's whole text where it waits for a script or stands in
  * a noscript. */
 void reveal_content(struct outline *outline);

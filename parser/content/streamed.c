@@ -68,7 +68,9 @@ const xmlNode *streamed_take(struct streamed *streamed, const xmlNode *placehold
         return NULL;
     }
     part->is_taken = true;
-    *last = number_of(id, "B").len ? end_of_boundary(placeholder) : placeholder;
+    /* A page that has lost its comments does not say where the stand-in ends. */
+    bool is_bounded = placeholder->prev && placeholder->prev->type == XML_COMMENT_NODE;
+    *last = number_of(id, "B").len && is_bounded ? end_of_boundary(placeholder) : placeholder;
     return part->node;
 }
 

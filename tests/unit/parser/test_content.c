@@ -142,6 +142,18 @@ TEST(numbers_in_neighbours_of_different_classes_stay_apart)
         "10 2 42");
 }
 
+TEST(neighbours_that_only_a_style_sheet_keeps_apart_do_not_run_together)
+{
+    assert_text(
+        "<a href=/a>brass</a><a href=/b><b>lamps</b></a> <a href=/c>wi</a><a href=/c>ck</a>",
+        "brass lamps wick");
+    assert_text("<i class=name>Lamp</i><i class=new>New</i><i class=stock>3 left</i>",
+                "Lamp New 3 left");
+    assert_text("<i class=a>la</i><i class=b>mp</i> <i>Java</i><i>Script</i> "
+                "<code><i class=a>get</i><i class=b>Name</i></code>",
+                "lamp JavaScript getName");
+}
+
 TEST(a_sentence_keeps_its_button_and_loses_its_ruby_readings)
 {
     assert_text("Press <button>Save</button> in <ruby>漢<rt>kan</rt></ruby>.<button>Go</button>",
@@ -179,6 +191,8 @@ TEST(a_page_that_waits_for_a_script_is_read_all_the_same)
                 "<div hidden id=S:0><h1>Lamp</h1><template id=P:1></template></div>"
                 "<div hidden id=S:1><p>Brass<template id=B:0></template></div>",
                 "A\n\nLamp\n\nBrass\n\nZ");
+    assert_text("<main><template id=B:0></template><p>Z</main><div hidden id=S:0><p>Lamp</div>",
+                "Lamp\n\nZ");
     assert_text("<main><h1>T</h1>" THRICE("<div class=skip-item>" PROSE "</div>") "</main>",
                 "T" THRICE("\n\n" PROSE));
 }
@@ -188,6 +202,9 @@ TEST(what_a_click_opens_is_content)
     assert_text("<h2><button aria-controls=a>Can I?</button></h2><div id=a hidden><p>Yes.</div>"
                 "<div role=tabpanel hidden>Two</div><div id=b hidden>No</div>",
                 "Can I?\n\nYes.\n\nTwo");
+    assert_text("<h2>Can I?</h2><div class=faq__answer style=display:none>Yes.</div>"
+                "<div class=table-error style=display:none>No</div>",
+                "Can I?\n\nYes.");
 }
 
 TEST(code_has_its_language_and_not_its_line_numbers)
@@ -419,6 +436,7 @@ int main(void)
         cmocka_unit_test(numbers_that_a_reader_sees_apart_stay_apart),
         cmocka_unit_test(a_superscript_is_marked_where_it_begins_and_where_it_ends),
         cmocka_unit_test(numbers_in_neighbours_of_different_classes_stay_apart),
+        cmocka_unit_test(neighbours_that_only_a_style_sheet_keeps_apart_do_not_run_together),
         cmocka_unit_test(a_sentence_keeps_its_button_and_loses_its_ruby_readings),
         cmocka_unit_test(items_keep_the_numbers_that_a_reader_sees),
         cmocka_unit_test(a_formula_comes_once),
