@@ -20,7 +20,7 @@
 enum step {
     DESCRIBE, /* JSON of the blocks' texts and words, of the elements' words, and of the rules' text
                */
-    FEATURES, /* column after column; with chances, those of their context too */
+    FEATURES, /* the table's cells; with chances, those of their context too */
     CHOOSE,   /* the text that the chances choose */
 };
 
@@ -88,9 +88,8 @@ static void add_features(struct buf *out, const struct blocks *blocks,
     if (chances) {
         context_add(&table, blocks, chances);
     }
-    for (size_t column = 0; column < table.columns; column++) {
-        buf_add(out, (struct str){(const char *)table.cells + column * table.stride, table.rows});
-    }
+    buf_add(out, (struct str){(const char *)table.cells,
+                              table.rows * TABLE_COLUMNS * sizeof *table.cells});
     free(table.cells);
 }
 

@@ -6,6 +6,8 @@
 
 enum {
     MOST_SEEN_BYTES = 160,
+    END_BYTES = 8,
+    LONGEST_LINE_LETTERS = 50,
     LARGEST_NAME = 2000
 };
 
@@ -80,9 +82,9 @@ static void count_characters(struct block *block, struct str text)
     for (size_t i = 0; i < text.len; i++) {
         char c = text.ptr[i];
         block->digits += ascii_is_digit(c);
+        block->digest = ascii_is_digit(c) ? block->digest * 31 + (uint8_t)c : block->digest;
         block->capitals += c >= 'A' && c <= 'Z';
         block->stops += c == '.' || c == '?' || c == '!';
-        block->commas += c == ',';
     }
     block->seen += (int)text.len;
 }
@@ -111,6 +113,9 @@ static void add_text(struct blocks *blocks, const struct part *part, const struc
     block->pieces++;
     block->last = text.ptr[text.len - 1];
     count_characters(block, text);
+    for (size_t i = text.len - MIN(text.len, END_BYTES); i < text.len; i++) {
+        block->digest = block->digest * 31 + (uint8_t)text.ptr[i];
+    }
     words_add_text(&block->words, text);
 }
 
@@ -177,7 +182,9 @@ static void group_blocks(struct blocks *blocks)
     struct firsts twins = firsts_new(blocks->count);
     for (size_t i = 0; i < blocks->count; i++) {
         struct block *block = &blocks->items[i];
-        block->digest = (uint32_t)block->letters;
+        /* Short lines that differ in a number, such as "3 days ago", come from one template. */
+        block->digest = block->letters > LONGEST_LINE_LETTERS ? block->digest : 0;
+        block->digest += (uint32_t)block->letters;
         for (size_t w = 0; w < block->words.count; w++) {
             block->digest = block->digest * 31 + block->words.digests[w];
         }

@@ -45,11 +45,11 @@ struct block {
     int32_t group;      /* the first block with the same path */
     int32_t twin;       /* the first block with the same text */
     int letters, linked, emphasized, links, pieces;
-    int seen, digits, capitals, stops, commas; /* among its first `seen` bytes */
+    int seen, digits, capitals, stops; /* among its first `seen` bytes */
     int code;
     char last;
-    bool is_kept; /* by the rules */
-    uint32_t digest;
+    bool is_kept;    /* by the rules */
+    uint32_t digest; /* of enough of its text to find its twin */
     struct words words;
 };
 

@@ -5,15 +5,17 @@
 #include "common/core/base/mem.h"
 #include "parser/content/cart.h"
 #include "parser/content/label.h"
+#include "parser/content/model/repeats.h"
 #include "parser/content/write/grid.h"
 
-#define SHARE_OF_SCORE 0.55F
+#define SHARE_OF_SCORE 0.5F
 
 enum {
-    THRESHOLD_STEPS = 4
+    THRESHOLD_STEPS = 4,
+    BOOK_LETTERS = 50000
 };
 
-/* A block raises a page's F1 if its chance is above about half of that F1. So where the model is
+/* A block raises a page's F1 if its chance is above half of that F1. So where the model is
  * sure of little, it takes less to be content, and no page is left empty. */
 static float find_threshold(const struct blocks *blocks, const float *chances)
 {
@@ -36,18 +38,23 @@ static float find_threshold(const struct blocks *blocks, const float *chances)
     return threshold;
 }
 
-/* A manual must not lose a line of code or a short note here and there. So on a page with code, the
- * rules' choice is added where the model agrees with most of it. */
-static void keep_manual_whole(const struct blocks *blocks, const struct selection *selection,
-                              bool *is_kept)
+static bool has_code(const struct selection *selection)
+{
+    return selection->code > selection->letters / 100;
+}
+
+/* A manual must not lose a line of code or a short note here and there, nor a book a paragraph. So
+ * on such a page, the rules' choice is added where the model agrees with most of it. */
+static void keep_document_whole(const struct blocks *blocks, const struct selection *selection,
+                                bool *is_kept)
 {
     int agreed = 0;
     for (size_t i = 0; i < blocks->count; i++) {
         agreed += is_kept[i] && blocks->items[i].is_kept ? blocks->items[i].letters : 0;
     }
-    bool is_manual =
-        selection->code > selection->letters / 100 && agreed > selection->letters / 10 * 9;
-    for (size_t i = 0; is_manual && i < blocks->count; i++) {
+    bool is_document = (has_code(selection) || selection->letters > BOOK_LETTERS) &&
+                       agreed > selection->letters / 10 * 9;
+    for (size_t i = 0; is_document && i < blocks->count; i++) {
         is_kept[i] |= blocks->items[i].is_kept;
     }
 }
@@ -64,14 +71,15 @@ static void keep_headings_and_code(const struct blocks *blocks, bool *is_kept)
     }
 }
 
-/* A table of data with some of its cells missing would say something else. */
+/* A table of data with some of its cells missing would say something else. One without a head is
+ * taken for data if it has neither sentences nor mostly links. */
 static void keep_tables_whole(const struct blocks *blocks, bool *is_kept)
 {
     const struct part *root = blocks->outline->root;
     for (const struct part *part = root; part < root->end; part = outline_next(part)) {
         struct grid grid;
         if (part->element->kind != ELEMENT_TABLE || !part->all.letters || !grid_init(&grid, part) ||
-            !grid.headed) {
+            (!grid.headed && (part->all.prose || part->all.linked > part->all.letters / 2))) {
             continue;
         }
         const struct box *box = &blocks->boxes[part - root];
@@ -107,7 +115,8 @@ static void drop_empty_parts(const struct blocks *blocks)
     for (struct part *part = root + 1; part < root->end;) {
         const struct part *parent = part->parent;
         int had = blocks->boxes[part - root].all.letters;
-        if (part->text.ptr || (had && part->all.letters)) {
+        /* A highlighter may put each run of white space in an element of its own. */
+        if (part->text.ptr || (had ? part->all.letters : parent->in_code)) {
             part++;
             continue;
         }
@@ -128,8 +137,10 @@ void choice_apply(const struct blocks *blocks, const struct selection *selection
     for (size_t i = 0; i < blocks->count; i++) {
         is_kept[i] = chances[i] >= threshold;
     }
-    keep_manual_whole(blocks, selection, is_kept);
+    keep_document_whole(blocks, selection, is_kept);
     keep_headings_and_code(blocks, is_kept);
+    /* A manual says the same of many functions, and an article may have a refrain. */
+    repeats_drop(blocks, has_code(selection) || selection->is_article, is_kept);
     keep_tables_whole(blocks, is_kept);
     keep_price(blocks, is_kept);
     for (struct part *part = root + 1; part < root->end; part = outline_next(part)) {

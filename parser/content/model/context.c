@@ -1,5 +1,6 @@
 #include "parser/content/model/context.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "common/core/base/mem.h"
@@ -74,7 +75,7 @@ static void add_ancestors(struct row *row, const struct context *context, size_t
         inner = box;
         box = &boxes[box->wider];
     }
-    row_add(row, steps);
+    row_add_count(row, steps);
     add_sum(row, between(context, inner->first, inner->end));
     add_sum(row, between(context, box->first, box->end));
     row_add_share(row, between(context, inner->first, inner->end).content, content);
@@ -91,24 +92,23 @@ void context_add(struct table *table, const struct blocks *blocks, const float *
             add_block(context.groups[block->group], (float)block->letters, chances[i]);
     }
     float content = context.before[blocks->count].content;
-    struct row row = table_row(table, 0);
     size_t heading = 0;
     for (size_t i = 0; i < blocks->count; i++) {
         const struct block *block = &blocks->items[i];
-        row = table_row(table, i);
+        struct row row = table_row(table, i, TABLE_OWN_COLUMNS);
         add_neighbours(&row, &context, (int)i);
         add_ancestors(&row, &context, i, content);
         add_sum(&row, context.groups[block->group]);
         row_add_share(&row, context.groups[block->group].content, content);
         row_add_share(&row, context.before[i].content, content);
-        row_add_amount(&row, (int)context.before[i].content);
-        row_add_amount(&row, (int)(content - context.before[i + 1].content));
-        row_add_amount(&row, (int)content);
+        row_add_letters(&row, (int)context.before[i].content);
+        row_add_letters(&row, (int)(content - context.before[i + 1].content));
+        row_add_letters(&row, (int)content);
         row_add_share(&row, chances[block->twin], 1);
         row_add_share(&row, chances[heading], 1);
+        assert(row.at <= table_row(table, i, TABLE_COLUMNS).at);
         heading = blocks_part(blocks, i)->element->kind == ELEMENT_HEADING ? i : heading;
     }
-    table_extend(table, row);
     free(context.before);
     free(context.groups);
 }

@@ -1,4 +1,4 @@
-/* What the second set of trees knows besides: how the first has judged the blocks around each one.
+/* What the second network knows besides: how the first has judged the blocks around each one.
  * A change here calls for tests/tools/train_content.py. */
 #pragma once
 

@@ -1,5 +1,6 @@
 #include "parser/content/model/features.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "common/core/base/mem.h"
@@ -10,16 +11,23 @@ enum {
     WIDER_LEVELS = 3
 };
 
+/* The blocks that have the same path, such as the names in a list of products. */
+struct group {
+    int count, last;
+    int letters, linked, kept;
+    int text_score;                   /* the sum */
+    int repeats, sentences, numbered; /* blocks that repeat another, end in a stop, have digits */
+};
+
 /* What is worked out for each block before any row is written. */
 struct note {
     int text_score, least_word, most_word;
-    int before;      /* letters in earlier blocks */
-    int heading;     /* the last block before it that is one, or -1 */
-    int chapter;     /* the last of the two highest levels, up to itself */
-    int chapters;    /* how many of those there have been */
-    int group_score; /* the sum of the text scores */
-    int group_count, group_letters, group_linked, group_kept; /* at a group's first block */
-    int twins;                                                /* at the first of them */
+    int before;         /* letters in earlier blocks */
+    int heading;        /* the last block before it that is one, or -1 */
+    int chapter;        /* the last of the two highest levels, up to itself */
+    int chapters;       /* how many of those there have been */
+    int twins;          /* at the first of them */
+    struct group group; /* at its first block */
 };
 
 struct page {
@@ -28,7 +36,7 @@ struct page {
     struct claims claims;
     struct note *notes;
     int title; /* the block that is most like the page's title */
-    int discussion_letters, prices, largest_group;
+    int discussion_letters, prose_outside_discussion, prices, largest_group;
 };
 
 static void score_text(struct note *note, const struct block *block,
@@ -49,6 +57,19 @@ static int heading_level(const struct part *part)
     return part->element->kind == ELEMENT_HEADING ? part->element->name[1] - '0' : 0;
 }
 
+static void join_group(struct group *group, const struct block *block, int index, int text_score)
+{
+    group->count++;
+    group->last = index;
+    group->letters += block->letters;
+    group->linked += block->linked;
+    group->kept += block->is_kept ? block->letters : 0;
+    group->text_score += text_score;
+    group->repeats += block->twin != index;
+    group->sentences += block->last == '.';
+    group->numbered += block->digits > 0;
+}
+
 static void note_blocks(struct page *page)
 {
     const struct blocks *blocks = page->blocks;
@@ -61,7 +82,7 @@ static void note_blocks(struct page *page)
     for (size_t i = 0; i < blocks->count; i++) {
         const struct block *block = &blocks->items[i];
         struct note *note = &page->notes[i];
-        struct note *group = &page->notes[block->group];
+        struct group *group = &page->notes[block->group].group;
         const struct part *text = &root[block->first_text];
         int level = heading_level(blocks_part(blocks, i));
         score_text(note, block, blocks->scores);
@@ -73,17 +94,15 @@ static void note_blocks(struct page *page)
         chapters += level == 1 || level == 2;
         note->chapter = chapter;
         note->chapters = chapters;
-        group->group_score += note->text_score;
-        group->group_count++;
-        group->group_letters += block->letters;
-        group->group_linked += block->linked;
-        group->group_kept += block->is_kept ? block->letters : 0;
+        join_group(group, block, (int)i, note->text_score);
         page->notes[block->twin].twins++;
         page->discussion_letters +=
             blocks_box(blocks, i)->label == LABEL_DISCUSSION ? block->letters : 0;
+        page->prose_outside_discussion +=
+            blocks_box(blocks, i)->label < LABEL_DISCUSSION ? blocks_part(blocks, i)->own.prose : 0;
         page->prices +=
             block->digits && block->letters < 30 && strpbrk(text->text.ptr, "$\xA3\xAC");
-        page->largest_group = MAX(page->largest_group, group->group_letters);
+        page->largest_group = MAX(page->largest_group, group->letters);
         int likeness = level ? (level == 1 ? 8 : 1) +
                                    2 * MIN(claims_count(page->claims.title, &block->words), 5)
                              : 0;
@@ -97,29 +116,31 @@ static void add_text(struct row *row, const struct page *page, size_t index)
     const struct block *block = &page->blocks->items[index];
     const struct note *note = &page->notes[index];
     const struct part *part = blocks_part(page->blocks, index);
+    enum element_kind kind = part->element->kind;
     float words = (float)block->words.count;
-    row_add_amount(row, block->letters);
+    row_add_amount(row, block->letters, 1024);
     row_add(row, (int)block->words.count);
     row_add_share(row, (float)block->linked, (float)block->letters);
     row_add_share(row, (float)block->emphasized, (float)block->letters);
     row_add_share(row, (float)block->code, (float)block->letters);
-    row_add(row, block->links);
-    row_add(row, block->pieces);
+    row_add_count(row, block->links);
+    row_add_count(row, block->pieces);
     row_add_share(row, (float)block->digits, (float)block->seen);
     row_add_share(row, (float)block->capitals, (float)block->seen);
-    row_add(row, block->stops);
-    row_add(row, block->commas);
-    row_add(row, block->last == '.'   ? 4
-                 : block->last == ':' ? 3
-                 : block->last == '?' ? 2
-                                      : block->last == '!');
+    row_add_count(row, block->stops);
+    row_add_flag(row, block->last == '.' || block->last == '!');
+    row_add_flag(row, block->last == ':');
+    row_add_flag(row, block->last == '?');
     row_add_signed(row, note->text_score);
     row_add_signed(row, note->least_word);
     row_add_signed(row, note->most_word);
-    row_add(row, (int)part->element->kind);
-    row_add(row, heading_level(part));
-    row_add(row, block->twin != (int32_t)index);
-    row_add(row, page->notes[block->twin].twins);
+    row_add_flag(row, kind == ELEMENT_PARAGRAPH);
+    row_add_flag(row, kind == ELEMENT_HEADING);
+    row_add_flag(row, kind == ELEMENT_ITEM);
+    row_add_flag(row, kind == ELEMENT_CELL || kind == ELEMENT_TERM || kind == ELEMENT_DEFINITION);
+    row_add_flag(row, heading_level(part) == 1);
+    row_add_flag(row, block->twin != (int32_t)index);
+    row_add_count(row, page->notes[block->twin].twins - 1);
     row_add_share(row, (float)claims_count(page->claims.title, &block->words), words);
     row_add_share(row, (float)claims_count(page->claims.description, &block->words), words);
 }
@@ -135,24 +156,25 @@ static void add_markup(struct row *row, const struct page *page, size_t index)
     row_add_signed(row, own->least_name);
     row_add_signed(row, own->most_name);
     row_add_signed(row, own->name_sum / 3);
-    row_add(row, own->label);
-    row_add(row, inner->label);
-    row_add(row, own->depth);
-    row_add(row, own->alike);
+    row_add_flag(row, own->label == LABEL_ACCESSORY);
+    row_add_flag(row, own->label == LABEL_DISCUSSION);
+    row_add_flag(row, own->label == LABEL_BOILERPLATE);
+    row_add_amount(row, own->depth, 32);
+    row_add_count(row, own->alike);
     for (unsigned kind = 0; kind < BOX_KINDS; kind++) {
-        row_add(row, own->within >> kind & 1);
+        row_add_flag(row, own->within >> kind & 1);
     }
     const struct box *box = own;
     for (int level = 0; level < WIDER_LEVELS; level++) {
         int name_sum = box->name_sum;
         box = &blocks->boxes[box->wider];
-        row_add_amount(row, box->all.letters);
-        row_add_amount(row, box->end - box->first);
+        row_add_letters(row, box->all.letters);
+        row_add_blocks(row, box->end - box->first);
         row_add_share(row, (float)box->all.linked, (float)box->all.letters);
         row_add_share(row, (float)box->all.prose, (float)box->all.letters);
         row_add_share(row, (float)box->all.prose, (float)blocks->boxes[0].all.prose);
         row_add_signed(row, (name_sum - box->name_sum) / 2);
-        row_add(row, box->alike);
+        row_add_count(row, box->alike);
     }
 }
 
@@ -166,7 +188,7 @@ static void add_nearness(struct row *row, const struct blocks *blocks, size_t in
     for (; other && at && steps < UINT8_MAX && !outline_contains(&root[at], other); steps++) {
         at = blocks->boxes[at].wider;
     }
-    row_add(row, other ? steps : UINT8_MAX);
+    row_add_count(row, other ? steps : 0);
     row_add_share(row, (float)blocks->boxes[other ? at : 0].all.letters,
                   (float)blocks->boxes[0].all.letters);
 }
@@ -175,49 +197,62 @@ static void add_place(struct row *row, const struct page *page, size_t index)
 {
     const struct blocks *blocks = page->blocks;
     const struct note *note = &page->notes[index];
-    const struct note *group = &page->notes[blocks->items[index].group];
     const struct note *heading =
         note->heading < 0 ? &(struct note){0} : &page->notes[note->heading];
     int from_title = note->before - page->notes[page->title].before;
-    row_add(row, blocks->items[index].is_kept);
+    row_add_flag(row, blocks->items[index].is_kept);
     row_add_share(row, (float)index, (float)blocks->count);
     row_add_share(row, (float)note->before, (float)blocks->boxes[0].all.letters);
-    row_add_amount(row, from_title < 0 ? 0 : from_title + 1);
-    row_add_signed(row, (int)index - page->title);
+    row_add_letters(row, from_title < 0 ? 0 : from_title + 1);
+    row_add_count(row, MAX(page->title - (int)index, 0));
+    row_add_blocks(row, MAX((int)index - page->title, 0));
     add_nearness(row, blocks, index, blocks_part(blocks, (size_t)page->title));
     add_nearness(row, blocks, index, page->selection->main_block);
     row_add_signed(row, heading->text_score);
     row_add_signed(row, heading->least_word);
-    row_add_amount(row, (int)index - note->heading);
+    row_add_blocks(row, (int)index - note->heading);
     const struct note *chapter = note->chapter < 0 ? heading : &page->notes[note->chapter];
     row_add_signed(row, chapter->text_score);
     row_add_signed(row, chapter->least_word);
-    row_add_signed(row, note->chapters - page->notes[page->title].chapters);
-    row_add_signed(row, group->group_score / group->group_count);
-    row_add_amount(row, group->group_count);
-    row_add_amount(row, group->group_letters / group->group_count);
-    row_add_share(row, (float)group->group_linked, (float)group->group_letters);
-    row_add_share(row, (float)group->group_kept, (float)group->group_letters);
-    row_add_share(row, (float)group->group_letters, (float)page->largest_group);
+    row_add_count(row, MAX(note->chapters - page->notes[page->title].chapters, 0));
     for (int side = -1; side <= 1; side += 2) {
         size_t next = (size_t)MAX(MIN((int)index + side, (int)blocks->count - 1), 0);
-        row_add_amount(row, blocks->items[next].letters);
+        row_add_letters(row, blocks->items[next].letters);
         row_add_share(row, (float)blocks->items[next].linked, (float)blocks->items[next].letters);
         row_add_signed(row, page->notes[next].text_score);
     }
 }
 
-/* Fills the first cell of each column that is the same for the whole page. */
+static void add_group(struct row *row, const struct page *page, size_t index)
+{
+    int first = page->blocks->items[index].group;
+    const struct group *group = &page->notes[first].group;
+    row_add_signed(row, group->text_score / group->count);
+    row_add_blocks(row, group->count);
+    row_add_letters(row, group->letters / group->count);
+    row_add_share(row, (float)group->linked, (float)group->letters);
+    row_add_share(row, (float)group->kept, (float)group->letters);
+    row_add_share(row, (float)group->letters, (float)page->largest_group);
+    row_add_share(row, (float)group->repeats, (float)group->count);
+    row_add_share(row, (float)group->sentences, (float)group->count);
+    row_add_share(row, (float)group->numbered, (float)group->count);
+    row_add_blocks(row, 4 * (group->last - first) / group->count);
+    row_add_share(row, (float)(page->notes[group->last].before - page->notes[first].before),
+                  (float)page->blocks->boxes[0].all.letters);
+}
+
+/* The columns that are the same in every row. */
 static void add_page(struct row *row, const struct page *page)
 {
     const struct amount *all = &page->blocks->boxes[0].all;
-    row_add_amount(row, all->prose);
+    row_add_letters(row, all->prose);
     row_add_share(row, (float)page->selection->letters, (float)all->letters);
     row_add_share(row, (float)page->discussion_letters, (float)all->letters);
     row_add_share(row, (float)page->selection->code, (float)page->selection->letters);
-    row_add_amount(row, page->prices);
-    row_add_amount(row, (int)page->blocks->count);
-    row_add(row, page->claims.depth);
+    row_add_letters(row, page->prose_outside_discussion);
+    row_add_blocks(row, page->prices);
+    row_add_amount(row, (int)page->blocks->count, 1024);
+    row_add_count(row, MAX(page->claims.depth, 0));
     row_add(row, page->claims.slug_words);
     row_add_share(
         row,
@@ -226,33 +261,33 @@ static void add_page(struct row *row, const struct page *page)
                           .all.prose
                     : 0),
         (float)all->prose);
-    row_add(row, page->selection->is_article);
-    row_add(row, page->selection->content->is_main || page->selection->content->in_section);
+    row_add_flag(row, page->selection->is_article);
+    row_add_flag(row, page->selection->content->is_main || page->selection->content->in_section);
     for (unsigned kind = 0; kind < CLAIM_KINDS; kind++) {
-        row_add(row, (int)(page->claims.kinds >> kind & 1));
+        row_add_flag(row, page->claims.kinds >> kind & 1);
     }
 }
 
 struct table features_make(const struct blocks *blocks, const struct selection *selection)
 {
-    size_t stride = (blocks->count / TABLE_LANES + 1) * TABLE_LANES;
-    struct table table = {mem_new(stride * TABLE_MOST_COLUMNS), blocks->count, stride, 0};
+    struct table table = {mem_new(blocks->count * TABLE_COLUMNS * sizeof *table.cells),
+                          blocks->count};
     struct page page = {blocks, selection, claims_read(blocks->outline->doc),
                         .notes = mem_new(blocks->count * sizeof *page.notes)};
-    struct row row = table_row(&table, 0);
+    int16_t common[TABLE_OWN_COLUMNS];
+    struct row row = {common};
     note_blocks(&page);
     add_page(&row, &page);
-    table_extend(&table, row);
-    for (size_t column = 0; column < table.columns; column++) {
-        memset(table.cells + column * stride, table.cells[column * stride], stride);
-    }
+    size_t common_count = (size_t)(row.at - common);
     for (size_t i = 0; i < blocks->count; i++) {
-        row = table_row(&table, i);
+        memcpy(table_row(&table, i, 0).at, common, common_count * sizeof *common);
+        row = table_row(&table, i, common_count);
         add_text(&row, &page, i);
         add_markup(&row, &page, i);
         add_place(&row, &page, i);
+        add_group(&row, &page, i);
+        assert(row.at <= table_row(&table, i, TABLE_OWN_COLUMNS).at);
     }
-    table_extend(&table, row);
     free(page.notes);
     return table;
 }

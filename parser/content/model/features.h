@@ -1,4 +1,4 @@
-/* What the first set of trees knows of each block: its text, its markup, its place in the page, and
+/* What the first network knows of each block: its text, its markup, its place in the page, and
  * what the rules made of it. A change here calls for tests/tools/train_content.py. */
 #pragma once
 

@@ -5,9 +5,11 @@
 #include "parser/content/model/choice.h"
 #include "parser/content/model/context.h"
 #include "parser/content/model/features.h"
-#include "parser/content/model/trees.h"
+#include "parser/content/model/network.h"
 
 #include "parser/content/model/weights.inc"
+
+#define LEAST_CHANCE 0.03F
 
 enum {
     FEWEST_BLOCKS = 24
@@ -16,9 +18,11 @@ enum {
 /* A thread may have code too. */
 static bool may_be_thread(const struct outline *outline)
 {
+    int posts = 0;
     for (const struct part *part = outline->root; part < outline->root->end;
          part = outline_next(part)) {
-        if (part->label == LABEL_DISCUSSION ||
+        posts += str_starts(part->classes, "post");
+        if (part->label == LABEL_DISCUSSION || posts > 1 ||
             (part->all.letters && element_is(part->element, "noscript"))) {
             return true;
         }
@@ -43,6 +47,20 @@ bool model_applies(const struct outline *outline, const struct selection *select
     return blocks == FEWEST_BLOCKS;
 }
 
+/* Many blocks are plainly menus, and get no second look. */
+static void judge(const struct blocks *blocks, struct table *table, float *chances)
+{
+    for (size_t i = 0; i < blocks->count; i++) {
+        chances[i] = network_judge(&FIRST_NETWORK, table_row(table, i, 0));
+    }
+    context_add(table, blocks, chances);
+    for (size_t i = 0; i < blocks->count; i++) {
+        if (chances[i] >= LEAST_CHANCE) {
+            chances[i] = network_judge(&SECOND_NETWORK, table_row(table, i, 0));
+        }
+    }
+}
+
 const struct part *model_select(struct outline *outline)
 {
     int letters = outline->root->all.letters;
@@ -55,9 +73,7 @@ const struct part *model_select(struct outline *outline)
     blocks_init(&blocks, outline, &WORD_SCORES);
     struct table table = features_make(&blocks, &selection);
     float *chances = mem_resize(NULL, blocks.count, sizeof *chances);
-    trees_judge(FIRST_TREES, COUNT_OF(FIRST_TREES), &table, chances);
-    context_add(&table, &blocks, chances);
-    trees_judge(SECOND_TREES, COUNT_OF(SECOND_TREES), &table, chances);
+    judge(&blocks, &table, chances);
     choice_apply(&blocks, &selection, chances);
     free(chances);
     free(table.cells);

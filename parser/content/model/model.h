@@ -1,5 +1,5 @@
 /* Chooses a page's main content block by block, with weights that were trained on labelled pages.
- * One set of trees judges each block by itself, and a second in the light of its neighbours. */
+ * One network judges each block by itself, and a second in the light of its neighbours. */
 #pragma once
 
 #include "parser/content/selection.h"

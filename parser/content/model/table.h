@@ -1,48 +1,46 @@
-/* The features of a page's blocks: a byte for each block in each column. */
+/* The features of a page's blocks: a row for each block, with a number from 0 to 255 in each
+ * column. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+/* Multiples of 8, for vector instructions. Columns that no feature fills are 0. */
 enum {
-    TABLE_LANES = 16, /* blocks that the trees take at once */
-    TABLE_MOST_COLUMNS = 192
+    TABLE_OWN_COLUMNS = 120, /* see features.h */
+    TABLE_COLUMNS = 160      /* with those of context.h */
 };
 
 struct table {
-    uint8_t *cells;
+    int16_t *cells;
     size_t rows;
-    size_t stride;  /* from one column to the next; a multiple of TABLE_LANES */
-    size_t columns; /* that are filled */
 };
 
-/* Writes one block's features, from the first column that is not filled. */
+/* Writes one block's features, from left to right. */
 struct row {
-    uint8_t *at;
-    size_t stride;
+    int16_t *at;
 };
 
-static inline struct row table_row(const struct table *table, size_t index)
+static inline struct row table_row(const struct table *table, size_t index, size_t column)
 {
-    return (struct row){table->cells + table->columns * table->stride + index, table->stride};
-}
-
-/* Counts the columns that `row` has filled. */
-static inline void table_extend(struct table *table, struct row row)
-{
-    table->columns = (size_t)(row.at - table->cells) / table->stride;
+    return (struct row){table->cells + index * TABLE_COLUMNS + column};
 }
 
 static inline void row_add(struct row *row, int value)
 {
-    *row->at = (uint8_t)(value < 0 ? 0 : value > UINT8_MAX ? UINT8_MAX : value);
-    row->at += row->stride;
+    *row->at++ = (int16_t)(value < 0 ? 0 : value > UINT8_MAX ? UINT8_MAX : value);
 }
 
 /* For a value that may be negative. */
 static inline void row_add_signed(struct row *row, int value)
 {
     row_add(row, value + 128);
+}
+
+static inline void row_add_flag(struct row *row, bool flag)
+{
+    *row->at++ = flag ? UINT8_MAX : 0;
 }
 
 static inline void row_add_share(struct row *row, float part, float whole)
@@ -52,9 +50,27 @@ static inline void row_add_share(struct row *row, float part, float whole)
                                            : 0);
 }
 
-/* Eight steps for each doubling. */
-static inline void row_add_amount(struct row *row, int amount)
+/* For a count in which the first few matter most: 4 is halfway. */
+static inline void row_add_count(struct row *row, int count)
 {
+    row_add_share(row, (float)count, (float)count + 4);
+}
+
+/* Eight steps for each doubling, up to `most`. A network carries a trend on beyond the pages that
+ * it has seen, and without a limit it would drop the end of a book. */
+static inline void row_add_amount(struct row *row, int amount, int most)
+{
+    amount = amount < most ? amount : most;
     int doublings = amount < 16 ? 0 : 28 - __builtin_clz((unsigned)amount);
     row_add(row, 8 * doublings + (amount >> doublings));
+}
+
+static inline void row_add_letters(struct row *row, int letters)
+{
+    row_add_amount(row, letters, 16384);
+}
+
+static inline void row_add_blocks(struct row *row, int blocks)
+{
+    row_add_amount(row, blocks, 128);
 }

@@ -237,7 +237,8 @@ TEST(an_image_is_the_real_one)
         "![](http://a.test/a.jpg)\n\n![](http://a.test/b.jpg)\n\n![](http://a.test/c.jpg)\n");
 }
 
-TEST(a_large_page_loses_what_no_class_or_element_names)
+/* The text of a page with enough blocks for the model, and with `middle` amid its content. */
+static struct buf text_of_large_page(const char *middle)
 {
     struct buf html = {0};
     struct buf text = {0};
@@ -247,15 +248,77 @@ TEST(a_large_page_loses_what_no_class_or_element_names)
     }
     buf_add_text(&html, "</div><div><h1>Brass lamps</h1>");
     for (int i = 0; i < 6; i++) {
-        buf_printf(&html, "<p>Lamp %c is made by hand. " PROSE, 'a' + i);
+        buf_printf(&html, "<p>Lamp %c is made by hand. " PROSE "</p>%s", 'a' + i,
+                   i == 2 ? middle : "");
     }
     buf_add_text(&html, "</div><div><div><a href=/p>Privacy policy</a></div><div>© 2027 Lamps. All "
                         "rights reserved.");
     convert(html.ptr, &text, NULL);
+    buf_clear(&html);
+    return text;
+}
+
+static void assert_large_page_has(const char *middle, const char *expected)
+{
+    struct buf text = text_of_large_page(middle);
+    assert_contains(text.ptr, expected);
+    buf_clear(&text);
+}
+
+TEST(a_large_page_loses_what_no_class_or_element_names)
+{
+    struct buf text = text_of_large_page("");
     assert_contains(text.ptr, "Lamp a is");
     assert_contains(text.ptr, "Lamp f is");
     assert_true(!strstr(text.ptr, "Shop") && !strstr(text.ptr, "rights"));
+    buf_clear(&text);
+}
+
+TEST(a_large_page_has_a_long_passage_once)
+{
+    assert_large_page_has("<p>Wicks. " PROSE "<p>Oil. " PROSE "<p>Wicks. " PROSE "</p>",
+                          "Wicks. " PROSE "\n\nOil. " PROSE "\n\nLamp d");
+}
+
+TEST(a_large_page_keeps_short_repeats_and_passages_that_differ_at_all)
+{
+    assert_large_page_has(THRICE("<p>It burns for an hour.</p>"),
+                          THRICE("It burns for an hour.\n\n"));
+    assert_large_page_has("<p>" PROSE " It is 1.<p>" PROSE " It is 2.</p>",
+                          PROSE " It is 1.\n\n" PROSE " It is 2.");
+    assert_large_page_has("<p>" PROSE " <a href=/1>See</a>.<p>" PROSE " <a href=/2>See</a>.</p>",
+                          PROSE " See.\n\n" PROSE " See.");
+}
+
+TEST(a_large_page_keeps_the_white_space_of_highlighted_code)
+{
+    assert_large_page_has("<pre><code><span><span>lamp:<span>\n  </span></span></span>"
+                          "<span><span>wick:<span> </span>1</span></span></code></pre>",
+                          "lamp:\n  wick: 1");
+}
+
+TEST(a_large_page_keeps_every_cell_of_a_table_without_a_head)
+{
+    assert_large_page_has("<table><tr><td>Brass lamp with a wick<td>12<td>Share"
+                          "<tr><td>Copper lamp with a shade<td>7<td>Login</table>",
+                          "wick\t12\tShare\nCopper lamp with a shade\t7\tLogin");
+}
+
+TEST(a_book_keeps_every_paragraph_to_its_end)
+{
+    struct buf html = {0};
+    struct buf expected = {0};
+    struct buf text = {0};
+    buf_add_text(&html, MENU "<div>");
+    for (int i = 0; i < 2000; i++) {
+        buf_printf(&html, i % 10 ? "<p>%d. " PROSE "</p>" : "<ul><li>%d. " PROSE "</ul>", i);
+        buf_printf(&expected, "%s%d. " PROSE, i ? "\n\n" : "", i);
+    }
+    convert(html.ptr, &text, NULL);
+    assert_int_equal(text.len, expected.len);
+    assert_true(str_equal(buf_str(&text), buf_str(&expected)));
     buf_clear(&html);
+    buf_clear(&expected);
     buf_clear(&text);
 }
 
@@ -344,7 +407,9 @@ TEST(a_long_link_around_many_blocks_cannot_multiply_the_page)
     struct buf markdown = {0};
     buf_add_text(&html, "<a href=");
     repeat(&html, "x", 60000);
-    repeat(&html, "><p>a</p", 1000);
+    for (int i = 0; i < 1000; i++) {
+        buf_printf(&html, "><p>a%d</p", i);
+    }
     convert(html.ptr, NULL, &markdown);
     assert_in_range(markdown.len, MARKDOWN_MAX_URL_BYTES, MARKDOWN_MAX_URL_BYTES + html.len * 2);
     buf_clear(&markdown);
@@ -446,6 +511,11 @@ int main(void)
         cmocka_unit_test(a_cell_of_text_stays_in_its_column),
         cmocka_unit_test(an_image_is_the_real_one),
         cmocka_unit_test(a_large_page_loses_what_no_class_or_element_names),
+        cmocka_unit_test(a_large_page_has_a_long_passage_once),
+        cmocka_unit_test(a_large_page_keeps_short_repeats_and_passages_that_differ_at_all),
+        cmocka_unit_test(a_large_page_keeps_the_white_space_of_highlighted_code),
+        cmocka_unit_test(a_large_page_keeps_every_cell_of_a_table_without_a_head),
+        cmocka_unit_test(a_book_keeps_every_paragraph_to_its_end),
         cmocka_unit_test(lists_nest_and_keep_their_numbers),
         cmocka_unit_test(links_and_images_are_absolute_and_only_to_the_web),
         cmocka_unit_test(emphasis_is_written_only_where_it_would_be_read),
