@@ -116,7 +116,8 @@ static void add_anchor(struct reading *reading, struct str name)
     bool nofollow = rel.len && directive_has_word(rel, "nofollow");
     struct str href = attribute(reading, name);
     if (href.ptr) {
-        add_link(reading->scanner, (struct scanner_link){.href = href, .nofollow = nofollow});
+        add_link(reading->scanner,
+                 (struct scanner_link){.href = href, .after = reading->rest, .nofollow = nofollow});
     }
 }
 

@@ -19,7 +19,8 @@ enum link_kind {
 };
 
 struct scanner_link {
-    struct str href; /* references decoded and blanks trimmed, but not resolved */
+    struct str href;  /* references decoded and blanks trimmed, but not resolved */
+    struct str after; /* the HTML that follows an anchor's start tag, or absent */
     enum link_kind kind;
     bool nofollow;
     bool is_embedded; /* it is an asset, whether or not the page links to it too */

@@ -64,18 +64,21 @@ static struct link *add(struct links *links, struct str href, unsigned traits)
     }
     href_set_add(&links->known, place, url_href(&link->url));
     link->traits = traits;
+    link->after = STR_NONE;
     links->count++;
     return NULL;
 }
 
-void links_add(struct links *links, struct str href, unsigned traits)
+struct link *links_add(struct links *links, struct str href, unsigned traits)
 {
+    size_t count = links->count;
     struct link *known = add(links, href, traits);
     if (known) {
         unsigned either = (known->traits | traits) &
                           (LINK_IS_SITEMAP | LINK_IS_VOUCHED | LINK_IS_NEXT | LINK_IS_NEEDED);
         known->traits = (known->traits & traits) | either;
     }
+    return links->count > count ? &links->items[count] : NULL;
 }
 
 void links_select(struct links *links, struct str href, unsigned traits)

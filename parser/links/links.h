@@ -19,6 +19,7 @@ enum link_trait {
 
 struct link {
     struct url url;
+    struct str after; /* as in struct scanner_link */
     unsigned traits;
     const char *bar; /* for follow.c: why it is put off, or NULL */
     size_t kind_at;  /* for study.c */
@@ -42,8 +43,9 @@ struct links {
 void links_reset(struct links *links, size_t expected);
 void links_clear(struct links *links);
 
-/* Passes over what is no http(s) URL. Of a link and its repeat, the more inviting wins. */
-void links_add(struct links *links, struct str href, unsigned traits);
+/* Passes over what is no http(s) URL. Of a link and its repeat, the more inviting wins. Returns
+ * the link if it is new, which lasts until the next is added; or else NULL. */
+struct link *links_add(struct links *links, struct str href, unsigned traits);
 
 /* Marks a link as chosen by a `follow` selector, or adds it so. A selector is the operator's word,
  * and wins over nofollow. */

@@ -70,10 +70,15 @@ static void add_scanned_links(struct page *page, unsigned traits)
     for (size_t i = 0; i < page->scanner.count; i++) {
         const struct scanner_link *link = &page->scanner.links[i];
         unsigned needs = link->is_embedded || link->is_framed ? assets_traits_of(page, link) : 0;
-        if (link->kind == LINK_PAGE || needs) {
+        if (link->kind != LINK_PAGE && !needs) {
+            continue;
+        }
+        struct link *added =
             links_add(&page->links, link->href,
                       traits | needs | (link->kind == LINK_ASSET ? LINK_IS_ASSET : 0U) |
                           (link->nofollow ? LINK_IS_NOFOLLOW : 0U));
+        if (added) {
+            added->after = link->after;
         }
     }
     page->links.dropped += page->scanner.dropped;

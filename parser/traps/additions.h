@@ -25,6 +25,7 @@ enum {
     VALUES_OF_TOKEN,
     WITHOUT_TOKENS,
     PLAIN_PATHS,
+    LABELS,
     VIEWS,
     VALUES_OF_VIEW,
     LISTED_AT_DEPTH /* and one for each further segment */

@@ -331,18 +331,38 @@ static bool carries_query(const struct link_kinds *kinds)
     return link->parameters && additions_reach(&kinds->additions, PLAIN_PATHS, link->path, 1);
 }
 
-static enum link_kind_letter sort(struct link_kinds *kinds, const struct url *url, struct buf *name)
+static bool chooses_view(const struct link_kinds *kinds)
 {
+    bool does = false;
+    for (struct str rest = kinds->link.query; rest.len && !does;) {
+        struct str parameter = query_cut(&rest);
+        does = views_have(&kinds->additions, parameter) && !query_has(kinds->page.query, parameter);
+    }
+    return does;
+}
+
+static enum link_kind_letter sort(struct link_kinds *kinds, const struct link *found,
+                                  struct buf *name)
+{
+    const struct url *url = &found->url;
     const struct shape *link = &kinds->link;
     if (link->is_dated) {
         buf_add(name, buf_str(&link->pattern));
         return is_like_page(kinds) ? LINK_KIND_DATED_STEP : LINK_KIND_DATE;
     }
     bool has_own_path = str_equal(kinds->page.path, link->path);
+    size_t start = name->len;
     enum link_kind_letter letter = has_own_path ? sort_by_query(kinds, name) : LINK_KIND_NONE;
+    bool is_action = url_query(url).len && !letter && views_thing(kinds, url);
+    if ((is_action || (letter == LINK_KIND_VARIANT && chooses_view(kinds))) &&
+        views_is_titled(&kinds->additions, found)) {
+        buf_truncate(name, start);
+        add_area_and_names(name, link, 1, NULL);
+        return LINK_KIND_THING;
+    }
     if (!url_query(url).len) {
         additions_count(&kinds->additions, PLAIN_PATHS, link->path, 1);
-    } else if (!letter && (views_thing(kinds, url) || (!has_own_path && carries_query(kinds)))) {
+    } else if (is_action || (!has_own_path && carries_query(kinds))) {
         add_area_and_names(name, link, 2, &kinds->additions);
         return LINK_KIND_ACTION;
     }
@@ -360,15 +380,17 @@ static enum link_kind_letter sort(struct link_kinds *kinds, const struct url *ur
     if (names_page(kinds)) {
         return LINK_KIND_ACTION;
     }
-    return link->parameters > 1 || views_have(&kinds->additions, link->query) ? LINK_KIND_QUERY
-                                                                              : LINK_KIND_THING;
+    bool may_be_view =
+        views_have(&kinds->additions, link->query) ||
+        (!link->tokens.len && found->after.len && !views_is_titled(&kinds->additions, found));
+    return link->parameters > 1 || may_be_view ? LINK_KIND_QUERY : LINK_KIND_THING;
 }
 
-enum link_kind_letter link_kinds_sort(struct link_kinds *kinds, const struct url *link,
+enum link_kind_letter link_kinds_sort(struct link_kinds *kinds, const struct link *link,
                                       struct buf *out)
 {
     size_t start = out->len;
-    shape_read(&kinds->link, link);
+    shape_read(&kinds->link, &link->url);
     buf_add_char(out, ' ');
     enum link_kind_letter letter = sort(kinds, link, out);
     out->ptr[start] = (char)letter;

@@ -4,7 +4,6 @@
  * A kind is a letter and a name without spaces. A stored format, since jobs hold it. */
 #pragma once
 
-#include "parser/links/links.h"
 #include "parser/traps/shape.h"
 #include "parser/traps/views.h"
 
@@ -20,8 +19,8 @@ enum link_kind_letter {
                                editor, another view */
     LINK_KIND_ALIAS = 'k',  /* it has its page's path, and only a number under another name, as a
                                post's link has */
-    LINK_KIND_THING = 'i',  /* any other with one parameter, or with only tokens */
-    LINK_KIND_QUERY = 'o',  /* any other with several, or with a view (views.h) */
+    LINK_KIND_THING = 'i',  /* any other with one parameter, with only tokens, or with a title */
+    LINK_KIND_QUERY = 'o',  /* any other with several, or that may be a view (views.h) */
 };
 
 /* Zeroed is ready. */
@@ -42,5 +41,5 @@ void link_kinds_begin(struct link_kinds *kinds, const struct url *page, const ch
                       const struct link *links, size_t count);
 
 /* Returns the letter of a link on that page's host, and appends its kind to `out` if it has one. */
-enum link_kind_letter link_kinds_sort(struct link_kinds *kinds, const struct url *link,
+enum link_kind_letter link_kinds_sort(struct link_kinds *kinds, const struct link *link,
                                       struct buf *out);

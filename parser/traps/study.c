@@ -10,6 +10,7 @@ enum {
     MOST_STRONG = 256,
     MOST_WEAK = 128,
     SHORTEST_CORE = 40,
+    TITLE_BITS = 18, /* the first three characters of a mark, for lua/lib/traps/parameters.lua */
     MOST_OWN_PRICES = 8,
     LONGEST_PRICE_LINE = 80,
     FEW_WEAK = 5 /* lua/lib/traps/kinds.lua has it too */
@@ -31,7 +32,8 @@ char *study_kind_of(const struct study *study, const struct link *link)
 
 bool study_doubts(const struct study *study, const char *kind)
 {
-    return kind && (study->is_stale || kind[0] == LINK_KIND_ACTION);
+    return kind && (study->is_stale || kind[0] == LINK_KIND_ACTION ||
+                    (kind[0] == LINK_KIND_VARIANT && strchr(kind, '=')));
 }
 
 bool study_may_be_side_page(const char *kind, const struct page *page, const struct job *job)
@@ -66,7 +68,7 @@ static size_t sort_links(struct study *study, const struct url *url, struct link
         if (!is_sorted(link, url)) {
             continue;
         }
-        enum link_kind_letter letter = link_kinds_sort(&study->sorter, &link->url, &study->kinds);
+        enum link_kind_letter letter = link_kinds_sort(&study->sorter, link, &study->kinds);
         if (letter) {
             buf_add_char(&study->kinds, '\0');
             link->kind_at = at + 1;
@@ -126,7 +128,7 @@ static void mark_values(struct study *study, const struct page *page,
 }
 
 /* A digest of the title and the longest line, which a counter or a rotating teaser leaves alone. A
- * page with no line of any length is like no other. */
+ * page with no line of any length is like no other. The lowest bits are of the title alone. */
 static uint64_t digest_core(const struct page *page, const struct record *record,
                             const struct url *url)
 {
@@ -136,10 +138,9 @@ static uint64_t digest_core(const struct page *page, const struct record *record
         struct str line = str_cut(&rest, '\n');
         longest = line.len > longest.len ? line : longest;
     }
-    if (longest.len < SHORTEST_CORE) {
-        return url_fingerprint(url);
-    }
-    return XXH3_64bits_withSeed(longest.ptr, longest.len, XXH3_64bits(title.ptr, title.len));
+    uint64_t rest =
+        longest.len < SHORTEST_CORE ? url_fingerprint(url) : XXH3_64bits(longest.ptr, longest.len);
+    return rest << TITLE_BITS | XXH3_64bits(title.ptr, title.len) >> (64 - TITLE_BITS);
 }
 
 /* Returns how many of the marks are those of links. */

@@ -9,6 +9,8 @@
 enum {
     LEAST_LINKS = 4,
     LONGEST_VALUE = 24,
+    LONGEST_NUMBER = 2,
+    LONGEST_ANCHOR = 400,
     MOST_VALUES = 32 /* of one name; with more it names things, and not views of them */
 };
 
@@ -27,7 +29,8 @@ static bool ends_with(struct str path, struct str end)
 static bool may_choose_view(struct str parameter, const struct url *page)
 {
     struct str value = query_value(parameter);
-    return value.len && value.len <= LONGEST_VALUE && ascii_is_alpha(value.ptr[0]) &&
+    return value.len &&
+           value.len <= (ascii_is_alpha(value.ptr[0]) ? LONGEST_VALUE : LONGEST_NUMBER) &&
            !token_is_in(value) && !ends_with(url_path(page), value) &&
            !query_has(url_query(page), parameter);
 }
@@ -105,4 +108,37 @@ void views_learn(struct views *views, struct additions *additions)
         }
     }
     views->count = 0;
+}
+
+/* Copies the text of the anchor that `html` begins within, and returns it. */
+static struct str read_label(char label[LONGEST_ANCHOR], struct str html)
+{
+    size_t len = 0;
+    bool is_in_tag = false;
+    for (struct str rest = str_head(html, LONGEST_ANCHOR);
+         rest.len && !str_starts_nocase(rest, "</a>"); rest = str_skip(rest, 1)) {
+        is_in_tag |= rest.ptr[0] == '<';
+        if (!is_in_tag) {
+            label[len++] = rest.ptr[0];
+        }
+        is_in_tag &= rest.ptr[0] != '>';
+    }
+    return (struct str){label, len};
+}
+
+bool views_is_titled(struct additions *additions, const struct link *link)
+{
+    char letters[LONGEST_ANCHOR];
+    struct str label = read_label(letters, link->after);
+    size_t len = 0;
+    if (token_is_in(label)) {
+        return false;
+    }
+    for (size_t i = 0; i < label.len; i++) {
+        if (ascii_is_alpha(letters[i]) || (uint8_t)letters[i] >= 0x80) {
+            letters[len++] = letters[i];
+        }
+    }
+    return len &&
+           !additions_repeat(additions, LABELS, (struct str){letters, len}, url_target(&link->url));
 }

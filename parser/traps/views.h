@@ -3,7 +3,7 @@
  * others do, so link_kind.c gives it a kind of its own. Zeroed is ready. */
 #pragma once
 
-#include "common/core/url/url.h"
+#include "parser/links/links.h"
 #include "parser/traps/additions.h"
 
 struct views {
@@ -24,3 +24,7 @@ void views_offer(struct views *views, const struct url *page, const struct url *
 void views_learn(struct views *views, struct additions *additions);
 
 bool views_have(const struct additions *additions, struct str parameter);
+
+/* Whether the link's text is no token, and no other link has had its letters. A thing's own link
+ * has its title, and the links to its other views have a label that every row repeats. */
+bool views_is_titled(struct additions *additions, const struct link *link);

@@ -16,11 +16,12 @@ static void sort_links(struct link_kinds *kinds, const struct url *page, struct 
     struct buf kind = {0};
     size_t count = 0;
     while (hrefs.len && count < MOST_LINKS) {
+        links[count].after = hrefs;
         count += url_parse(&links[count].url, str_cut(&hrefs, ' '), page);
     }
     link_kinds_begin(kinds, page, "a", links, count);
     for (size_t i = 0; i < count; i++) {
-        link_kinds_sort(kinds, &links[i].url, &kind);
+        link_kinds_sort(kinds, &links[i], &kind);
     }
     if (strpbrk(buf_text(&kind), " \n")) {
         abort();

@@ -12,6 +12,7 @@ import pytest
 
 from fleet import json_lines, trawl
 from scenarios import traps
+from scenarios.random_site import RandomSite
 from scenarios.traps import article, html, link, words
 from sites import answer, page, tree
 
@@ -36,6 +37,15 @@ def test_a_site_with_traps_ends_whole(crawl, serve, kind):
     assert fetched(made, site) == made.real and len(site.got()) < 1500
     assert "The crawl is complete." in done.stderr and "links put off" in done.stderr.replace(
         "link put", "links put")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [18, 21, 26, 51, 291, 324, 337, 654])
+def test_no_layout_of_lists_articles_and_forms_loses_an_article(crawl, serve, seed):
+    made = RandomSite(seed)
+    site = serve({"*": made})
+    crawl(site.url(made.seed))
+    assert fetched(made, site) == made.real
 
 
 class Sorted(traps.Generated):

@@ -83,18 +83,18 @@ TEST(links_are_sorted_by_how_they_differ_from_their_page)
     };
     struct link_kinds kinds = {0};
     struct url page = {0};
-    struct url link = {0};
+    struct link link = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct buf kind = {0};
         parse(&page, cases[i][0]);
-        assert_true(url_parse(&link, str_of(cases[i][1]), &page));
+        assert_true(url_parse(&link.url, str_of(cases[i][1]), &page));
         link_kinds_begin(&kinds, &page, NULL, NULL, 0);
         link_kinds_sort(&kinds, &link, &kind);
         assert_str(buf_str(&kind), cases[i][2]);
         buf_clear(&kind);
     }
     url_clear(&page);
-    url_clear(&link);
+    url_clear(&link.url);
     link_kinds_clear(&kinds);
 }
 
@@ -117,7 +117,7 @@ TEST(each_view_of_a_lists_rows_has_its_own_kind_and_no_row_has)
         struct buf kind = {0};
         char wanted[40];
         snprintf(wanted, sizeof wanted, "o/w?tree&do=%s", views[i % COUNT_OF(views)]);
-        link_kinds_sort(&kinds, &links[i].url, &kind);
+        link_kinds_sort(&kinds, &links[i], &kind);
         assert_str(buf_str(&kind), wanted);
         buf_clear(&kind);
         url_clear(&links[i].url);
@@ -126,21 +126,44 @@ TEST(each_view_of_a_lists_rows_has_its_own_kind_and_no_row_has)
     link_kinds_clear(&kinds);
 }
 
+TEST(a_link_is_titled_if_no_other_has_its_letters)
+{
+    const struct {
+        const char *target, *after;
+        bool is_titled;
+    } cases[] = {
+        {"/a", "<b class=x>Brass lamp</b></a> Print", true},
+        {"/a", "Brass lamp</a>", true},
+        {"/b", "Brass lamp (12)</A>", false},
+        {"/c", "<img src=c.png></a>C", false},
+        {"/d", "a3f9c21b</a>", false},
+    };
+    struct additions additions = {0};
+    struct link link = {0};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        parse(&link.url, cases[i].target);
+        link.after = str_of(cases[i].after);
+        assert_int_equal(views_is_titled(&additions, &link), cases[i].is_titled);
+    }
+    url_clear(&link.url);
+    additions_clear(&additions);
+}
+
 TEST(an_action_passes_its_kind_to_no_page_that_is_new_without_its_token)
 {
     struct link_kinds kinds = {0};
     struct url page = {0};
-    struct url link = {0};
+    struct link link = {0};
     struct buf kind = {0};
     parse(&page, "/p/7?t=a3f9c21b");
     link_kinds_begin(&kinds, &page, "a/p/#", NULL, 0);
-    parse(&link, "/p/8?t=b4e0d32c");
+    parse(&link.url, "/p/8?t=b4e0d32c");
     assert_int_equal(link_kinds_sort(&kinds, &link, &kind), LINK_KIND_THING);
-    parse(&link, "/p/8?t=c5f1e43d");
+    parse(&link.url, "/p/8?t=c5f1e43d");
     assert_int_equal(link_kinds_sort(&kinds, &link, &kind), LINK_KIND_STEP);
     buf_clear(&kind);
     url_clear(&page);
-    url_clear(&link);
+    url_clear(&link.url);
     link_kinds_clear(&kinds);
 }
 
@@ -180,6 +203,7 @@ int main(void)
         cmocka_unit_test(visible_text_has_a_line_for_each_row_and_sets_menus_apart),
         cmocka_unit_test(links_are_sorted_by_how_they_differ_from_their_page),
         cmocka_unit_test(each_view_of_a_lists_rows_has_its_own_kind_and_no_row_has),
+        cmocka_unit_test(a_link_is_titled_if_no_other_has_its_letters),
         cmocka_unit_test(an_action_passes_its_kind_to_no_page_that_is_new_without_its_token),
         cmocka_unit_test(what_only_repeats_the_url_or_counts_leaves_no_mark),
     };

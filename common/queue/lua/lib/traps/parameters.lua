@@ -122,8 +122,9 @@ local function compare(step, page, each, base, first)
   local value, state = string.sub(step.target, each.from + 1, each.to), state_of(first)
   local is_token = string.find(step.tokens, " " .. value .. " ", 1, true) ~= nil
   local is_copy, is_near = string.sub(first, 1, 8) == text, string.sub(first, 17, 24) == core
+  local has_same_title = string.sub(first, 17, 19) == string.sub(core, 1, 3)
   local is_same = is_copy or (is_near and (is_token or page.verdict ~= "new"))
-    or (is_token and page.verdict ~= "new" and page.verdict ~= "faint")
+    or (is_token and has_same_title and page.verdict ~= "new" and page.verdict ~= "faint")
   if string.sub(first, 9, 16) == url then
     return
   end
