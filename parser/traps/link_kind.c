@@ -380,10 +380,9 @@ static enum link_kind_letter sort(struct link_kinds *kinds, const struct link *f
     if (names_page(kinds)) {
         return LINK_KIND_ACTION;
     }
-    bool may_be_view =
-        views_have(&kinds->additions, link->query) ||
-        (!link->tokens.len && found->after.len && !views_is_titled(&kinds->additions, found));
-    return link->parameters > 1 || may_be_view ? LINK_KIND_QUERY : LINK_KIND_THING;
+    bool is_view =
+        views_have(&kinds->additions, link->query) && !views_is_titled(&kinds->additions, found);
+    return link->parameters > 1 || is_view ? LINK_KIND_QUERY : LINK_KIND_THING;
 }
 
 enum link_kind_letter link_kinds_sort(struct link_kinds *kinds, const struct link *link,

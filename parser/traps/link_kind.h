@@ -20,7 +20,7 @@ enum link_kind_letter {
     LINK_KIND_ALIAS = 'k',  /* it has its page's path, and only a number under another name, as a
                                post's link has */
     LINK_KIND_THING = 'i',  /* any other with one parameter, with only tokens, or with a title */
-    LINK_KIND_QUERY = 'o',  /* any other with several, or that may be a view (views.h) */
+    LINK_KIND_QUERY = 'o',  /* any other with several, or with a view (views.h) */
 };
 
 /* Zeroed is ready. */
