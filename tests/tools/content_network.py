@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy
 
-EPOCHS, BATCH = 8, 512
+EPOCHS, BATCH = 16, 512
 RATE, DECAY = 4e-3, 0.4
 DROPOUT = 0.2  # the share of a block's features that are withheld at each step
 

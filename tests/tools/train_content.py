@@ -65,7 +65,8 @@ def manual_pages():
 
 
 def describe(tool, page):
-    """A block weighs what it could add to its page's F1, and a short one a little more."""
+    """A block weighs what it could add to its page's F1, and a short one a little more. The
+    kinds of which the sets have few pages weigh more."""
     page.update(json.loads(tool.ask(DESCRIBE, page), strict=False))
     page.setdefault("main_content", page["rules"])
     page["labels"] = label_blocks([words_of(text) for text, _ in page["blocks"]],
@@ -76,7 +77,7 @@ def describe(tool, page):
                          and (sizes * page["labels"]).sum() > 0.4 * wanted)
     page["weights"] = numpy.minimum(sizes / (wanted + 50), 0.15)
     page["weights"] *= min(1, 4 / (page["weights"].sum() or 1)) * {
-        MANUAL: 1.5, labelled_pages.NEWS: 4}.get(page["type"], 1)
+        MANUAL: 1.5, "forum": 2, labelled_pages.NEWS: 4}.get(page["type"], 1)
     page["votes"] = votes_of(page, sizes)
 
 

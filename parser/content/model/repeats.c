@@ -42,17 +42,25 @@ static uint64_t *digest_twins(const struct blocks *blocks, const bool *is_kept)
     return digests;
 }
 
+static bool is_quoted(const struct blocks *blocks, size_t index)
+{
+    return blocks_box(blocks, index)->within >> BOX_QUOTE & 1;
+}
+
 static bool may_drop(const struct blocks *blocks, size_t index, bool only_in_quotes)
 {
     enum element_kind kind = blocks_part(blocks, index)->element->kind;
-    bool is_quoted = blocks_box(blocks, index)->within >> BOX_QUOTE & 1;
-    return is_quoted || (!only_in_quotes && kind != ELEMENT_PREFORMATTED && kind != ELEMENT_CELL);
+    return is_quoted(blocks, index) ||
+           (!only_in_quotes && kind != ELEMENT_PREFORMATTED && kind != ELEMENT_CELL);
 }
 
+/* A run that follows other text may say something of that text, as the features that two products
+ * share do. So it is a copy only if it is quoted, or repeats the block just before it. */
 void repeats_drop(const struct blocks *blocks, bool only_in_quotes, bool *is_kept)
 {
     uint64_t *digests = digest_twins(blocks, is_kept);
     uint64_t *earlier = mem_new(blocks->count * sizeof *earlier); /* at the first of the twins */
+    uint64_t before_run = 0;
     size_t first = 0;
     int letters = 0;
     for (size_t i = 0; i < blocks->count; i++) {
@@ -62,12 +70,14 @@ void repeats_drop(const struct blocks *blocks, bool only_in_quotes, bool *is_kep
         }
         if (!digests[i] || digests[i] != earlier[block->twin] ||
             !may_drop(blocks, i, only_in_quotes)) {
-            earlier[block->twin] = digests[i];
+            before_run = earlier[block->twin] = digests[i];
             first = i + 1;
             letters = 0;
             continue;
         }
-        for (letters += block->letters; letters >= LEAST_RUN_LETTERS && first <= i; first++) {
+        letters += block->letters;
+        bool is_copy = is_quoted(blocks, i) || digests[i] == before_run;
+        for (; is_copy && letters >= LEAST_RUN_LETTERS && first <= i; first++) {
             is_kept[first] = false;
         }
     }

@@ -276,8 +276,15 @@ TEST(a_large_page_loses_what_no_class_or_element_names)
 
 TEST(a_large_page_has_a_long_passage_once)
 {
-    assert_large_page_has("<p>Wicks. " PROSE "<p>Oil. " PROSE "<p>Wicks. " PROSE "</p>",
+    assert_large_page_has("<p>Wicks. " PROSE "<p>Oil. " PROSE "<p>Wicks. " PROSE "<p>Oil. " PROSE
+                          "</p>",
                           "Wicks. " PROSE "\n\nOil. " PROSE "\n\nLamp d");
+}
+
+TEST(a_large_page_keeps_what_two_of_its_entries_have_in_common)
+{
+    assert_large_page_has("<h3>Brass</h3><p>Wicks. " PROSE "<h3>Copper</h3><p>Wicks. " PROSE "</p>",
+                          "Brass\n\nWicks. " PROSE "\n\nCopper\n\nWicks. " PROSE);
 }
 
 TEST(a_large_page_keeps_short_repeats_and_passages_that_differ_at_all)
@@ -512,6 +519,7 @@ int main(void)
         cmocka_unit_test(an_image_is_the_real_one),
         cmocka_unit_test(a_large_page_loses_what_no_class_or_element_names),
         cmocka_unit_test(a_large_page_has_a_long_passage_once),
+        cmocka_unit_test(a_large_page_keeps_what_two_of_its_entries_have_in_common),
         cmocka_unit_test(a_large_page_keeps_short_repeats_and_passages_that_differ_at_all),
         cmocka_unit_test(a_large_page_keeps_the_white_space_of_highlighted_code),
         cmocka_unit_test(a_large_page_keeps_every_cell_of_a_table_without_a_head),
