@@ -17,8 +17,8 @@ void follower_clear(struct follower *follower)
 {
     seen_cache_clear(&follower->seen);
     study_clear(&follower->study);
-    url_clear(&follower->root);
-    url_clear(&follower->hop_root);
+    url_clear(&follower->judge.root);
+    url_clear(&follower->judge.hop_root);
 }
 
 /* Reasons are string constants, and there are fewer than the table holds. */
@@ -52,108 +52,6 @@ static bool wants_needs(const struct job *job, const struct settings *settings)
            !(job->flags & JOB_ONLY_PAGES || job->spec.follow == false || settings->check_links);
 }
 
-/* The links of a seed that forwards may lie in its old scope or in its new one. */
-static bool is_in_hop_scope(const struct follower *follower, const struct link *link,
-                            const struct settings *settings)
-{
-    return follower->hop && scope_contains(settings, &follower->hop_root, &link->url);
-}
-
-/* A site's sitemaps lie outside any one folder of it. */
-static bool is_in_scope(const struct follower *follower, const struct job *job,
-                        const struct link *link, const struct settings *settings)
-{
-    return scope_contains(settings, &follower->root, &link->url) ||
-           is_in_hop_scope(follower, link, settings) ||
-           (link->traits & LINK_IS_SITEMAP &&
-            (link->traits & LINK_IS_VOUCHED ||
-             str_equal(url_host(&link->url), url_host(&job->url))));
-}
-
-static bool is_unselected(const struct link *link)
-{
-    return link->traits & LINK_IS_UNSELECTED && !(link->traits & (LINK_IS_ASSET | LINK_IS_SITEMAP));
-}
-
-static bool is_download(const struct link *link, const struct settings *settings)
-{
-    return !settings->assets && !(link->traits & LINK_IS_SITEMAP) &&
-           media_is_obvious_download(url_path(&link->url)) &&
-           !scope_downloads(settings, &link->url);
-}
-
-static bool is_nofollow(const struct job *job, const struct link *link,
-                        const struct settings *settings)
-{
-    return link->traits & LINK_IS_NOFOLLOW &&
-           settings_obeys_nofollow(settings_for_url(settings, &job->url));
-}
-
-/* Why the link's own page is not to be crawled, or NULL. */
-static const char *bar_of(const struct follower *follower, const struct job *job,
-                          const struct link *link, const struct settings *settings)
-{
-    if (settings->max_depth != SETTING_NONE && job->depth >= settings->max_depth &&
-        !(link->traits & LINK_IS_NEXT)) {
-        return "depth";
-    }
-    bool in_scope = is_in_scope(follower, job, link, settings);
-    if (link->traits & (LINK_IS_SITEMAP | LINK_IS_NEXT)) {
-        /* No page chose such a URL for a reader, so `include` and the traps do not apply. */
-        return !in_scope ? "scope" : scope_excludes(settings, &link->url) ? "exclude" : NULL;
-    }
-    if (is_unselected(link)) {
-        return "selector";
-    }
-    const char *filter = in_scope ? scope_filter(settings, &link->url) : "scope";
-    return follower->is_sitemap && scope_is_cap(str_of(filter)) ? NULL : filter;
-}
-
-/* What a page needs is fetched wherever it lies, and is barred where it would not pass as a link.
- * A frame's page is not, since a reader sees it and so it has needs of its own. */
-static const char *judge_need(struct link *link, const struct settings *settings, const char *bar)
-{
-    bool has_needs = link->traits & LINK_IS_FRAMED && !settings->check_links;
-    link->traits |= bar && !has_needs ? LINK_IS_BARRED : 0U;
-    return scope_filter_asset(settings, &link->url);
-}
-
-/* Why the link is not to be requested, or NULL. It may mark the link as barred. */
-static const char *judge(const struct follower *follower, const struct job *job, struct link *link,
-                         const struct settings *settings)
-{
-    const char *bar = bar_of(follower, job, link, settings);
-    if (link->traits & LINK_IS_NEEDED) {
-        return judge_need(link, settings, bar);
-    }
-    if (settings->check_links) {
-        bool is_trap = scope_is_cap(str_of(bar)) || str_is(str_of(bar), "logout");
-        link->traits |= bar ? LINK_IS_BARRED : 0U;
-        return scope_excludes(settings, &link->url) ? "exclude" : is_trap ? bar : NULL;
-    }
-    return bar                                ? bar
-           : is_nofollow(job, link, settings) ? "nofollow"
-           : is_download(link, settings)      ? "download"
-                                              : NULL;
-}
-
-/* The reason under which the store remembers a link that `reason` bars, or NULL if it does not. It
- * leaves out what lies beyond the scope, the selectors or the kinds of file, which is often most of
- * a page's links. Pages are read again if those are widened. */
-static const char *put_off_as(const struct follower *follower, const struct job *job,
-                              const struct link *link, const struct settings *settings,
-                              const char *reason)
-{
-    if (link->traits & LINK_IS_NEEDED) {
-        return strcmp(reason, "logout") == 0 ? NULL : reason;
-    }
-    if (strcmp(reason, "scope") == 0 || strcmp(reason, "logout") == 0 || is_unselected(link) ||
-        is_download(link, settings) || !is_in_scope(follower, job, link, settings)) {
-        return NULL;
-    }
-    return !settings->check_links && is_nofollow(job, link, settings) ? "nofollow" : reason;
-}
-
 static void tidy(struct link *link, const struct settings *settings)
 {
     url_drop_userinfo(&link->url);
@@ -168,7 +66,8 @@ static uint64_t make_job(struct follower *follower, const struct job *job, const
                          const struct settings *settings)
 {
     struct job *next = &follower->link;
-    const struct job *source = is_in_hop_scope(follower, link, settings) ? follower->hop : job;
+    const struct job *source =
+        link_judge_is_in_hop_scope(&follower->judge, link, settings) ? follower->judge.hop : job;
     bool is_sitemap = link->traits & LINK_IS_SITEMAP;
     next->url = link->url;
     next->root = source->root;
@@ -176,7 +75,7 @@ static uint64_t make_job(struct follower *follower, const struct job *job, const
     next->depth = job->depth + !(is_sitemap || is_next);
     next->flags = (job->flags & (JOB_FOLLOW | JOB_RENDER)) | (is_sitemap ? JOB_SITEMAP : 0) |
                   (link->traits & LINK_IS_BARRED ? JOB_LEAF : 0) |
-                  (follower->is_sitemap && !is_sitemap ? JOB_IN_SITEMAP : 0);
+                  (follower->judge.is_sitemap && !is_sitemap ? JOB_IN_SITEMAP : 0);
     if (is_next && (job->spec.follow == false || job->flags & JOB_ONLY_PAGES)) {
         next->flags |= JOB_ONLY_PAGES;
     }
@@ -236,7 +135,7 @@ static bool note_offer(struct follower *follower, uint64_t fingerprint, bool is_
     if (is_capped || study_doubts(&follower->study, kind)) {
         fingerprint += kind && kind[0] == LINK_KIND_THING ? 2 : 1;
     }
-    return seen_cache_add(&follower->seen, fingerprint) || follower->is_sitemap;
+    return seen_cache_add(&follower->seen, fingerprint) || follower->judge.is_sitemap;
 }
 
 /* Redis decides on a link that a cap stops, since it knows whether the page was junk. */
@@ -267,8 +166,9 @@ static void offer(struct follower *follower, struct stage_batch *batch, const st
  * that page a second time. */
 static bool is_known(struct follower *follower, const struct link *link, uint64_t fingerprint)
 {
-    return (seen_cache_has(&follower->seen, fingerprint) && !follower->is_sitemap) ||
-           (follower->hop && url_fingerprint(&follower->hop->url) == url_fingerprint(&link->url));
+    return (seen_cache_has(&follower->seen, fingerprint) && !follower->judge.is_sitemap) ||
+           (follower->judge.hop &&
+            url_fingerprint(&follower->judge.hop->url) == url_fingerprint(&link->url));
 }
 
 /* Leaves the links that are to be offered or put off at the front, in order, and returns how many.
@@ -280,8 +180,9 @@ static size_t sift(struct follower *follower, const struct job *job, struct link
     for (size_t i = 0; i < links->count; i++) {
         struct link link = links->items[i];
         tidy(&link, settings);
-        const char *reason = judge(follower, job, &link, settings);
-        link.bar = reason ? put_off_as(follower, job, &link, settings, reason) : NULL;
+        const char *reason = link_judge_refusal(&follower->judge, job, &link, settings);
+        link.bar =
+            reason ? link_judge_put_off_as(&follower->judge, job, &link, settings, reason) : NULL;
         link.kind_at = 0;
         bool is_new = (!reason || link.bar) &&
                       !is_known(follower, &link, make_job(follower, job, &link, settings));
@@ -322,8 +223,8 @@ static bool is_too_deep(const struct job *job, const struct settings *settings)
 static bool is_only_framed(const struct follower *follower, const struct job *job,
                            const struct settings *settings)
 {
-    return settings->assets && job->parent && !follower->is_sitemap &&
-           !scope_contains(settings, &follower->root, &job->url);
+    return settings->assets && job->parent && !follower->judge.is_sitemap &&
+           !scope_contains(settings, &follower->judge.root, &job->url);
 }
 
 /* Drops the links that this job may not lead to. A style sheet's needs are those of its page, so
@@ -364,15 +265,15 @@ static void follow_links(struct follower *follower, struct stage_batch *batch,
         (job->spec.reply_to && !job_follows_links(job, batch->settings->follow))) {
         return;
     }
-    url_parse(&follower->root, str_of(job->root), NULL);
-    follower->is_sitemap = stage_job->is_sitemap;
+    url_parse(&follower->judge.root, str_of(job->root), NULL);
+    follower->judge.is_sitemap = stage_job->is_sitemap;
     keep_allowed(follower, job, page);
     if (!page->links.count && (!job->kind || job->flags & JOB_LEAF)) {
         return;
     }
     bool is_fruitful = false;
-    if (follower->hop) {
-        url_parse(&follower->hop_root, str_of(follower->hop->root), NULL);
+    if (follower->judge.hop) {
+        url_parse(&follower->judge.hop_root, str_of(follower->judge.hop->root), NULL);
     }
     skip(follower, "too_many_links", page->links.dropped);
     job_init(&follower->link);
@@ -405,8 +306,8 @@ static const struct url *forward_within_host(struct follower *follower, const st
         return NULL;
     }
     tidy(link, page->settings);
-    url_parse(&follower->root, str_of(job->root), NULL);
-    const char *reason = judge(follower, job, link, page->settings);
+    url_parse(&follower->judge.root, str_of(job->root), NULL);
+    const char *reason = link_judge_refusal(&follower->judge, job, link, page->settings);
     bool is_loop =
         url_fingerprint(&link->url) == url_fingerprint(&job->url) || job_chain_has(job, &link->url);
     return !is_loop && (!reason || strcmp(reason, "scope") == 0) ? &link->url : NULL;
@@ -419,8 +320,8 @@ static void put_off_hop(struct follower *follower, const struct job *job,
     job_redirect(&hop, job, &page->location, record_get_int(&stage_job->record, RECORD_STATUS));
     if (!job->parent) {
         seed_scope_follow(page->settings, job, &hop);
-    } else if (!url_parse(&follower->root, str_of(job->root), NULL) ||
-               !scope_contains(page->settings, &follower->root, &hop.url)) {
+    } else if (!url_parse(&follower->judge.root, str_of(job->root), NULL) ||
+               !scope_contains(page->settings, &follower->judge.root, &hop.url)) {
         hop.flags |= JOB_LEAF;
     }
     found_link_add(follower->found, &hop, STR("exclude"));
@@ -457,8 +358,8 @@ static void place_hop(struct follower *follower, struct stage_batch *batch, cons
         }
     } else if (!(job->flags & JOB_SITEMAP)) {
         /* A chain may leave the scope and come back, as through a login service. */
-        url_parse(&follower->root, str_of(job->root), NULL);
-        bool in_scope = scope_contains(settings, &follower->root, &hop->url);
+        url_parse(&follower->judge.root, str_of(job->root), NULL);
+        bool in_scope = scope_contains(settings, &follower->judge.root, &hop->url);
         hop->flags = in_scope ? hop->flags & ~JOB_LEAF : hop->flags | JOB_LEAF;
     }
 }
@@ -471,8 +372,8 @@ static void note_end_of_seed(struct follower *follower, struct stage_batch *batc
     if (job->chain && job->flags & JOB_LEAF) {
         scope_notice_left(batch, job, &job->url);
     } else if (page->redirects && batch->settings->scope == SCOPE_PREFIX &&
-               url_parse(&follower->root, str_of(job->root), NULL) &&
-               !scope_contains(batch->settings, &follower->root, &page->location)) {
+               url_parse(&follower->judge.root, str_of(job->root), NULL) &&
+               !scope_contains(batch->settings, &follower->judge.root, &page->location)) {
         scope_notice_left(batch, job, &page->location);
     }
 }
@@ -495,9 +396,9 @@ bool follow_page(struct follower *follower, struct stage_batch *batch, struct st
     } else if (!job->parent && job_follows_links(job, batch->settings->follow)) {
         note_end_of_seed(follower, batch, job, page);
     }
-    follower->hop = target && page->forwards ? hop : NULL;
+    follower->judge.hop = target && page->forwards ? hop : NULL;
     follow_links(follower, batch, stage_job, page);
-    follower->hop = NULL;
-    follower->is_sitemap = false;
+    follower->judge.hop = NULL;
+    follower->judge.is_sitemap = false;
     return target != NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/queue/stage/stage_batch.h"
+#include "parser/links/link_judge.h"
 #include "parser/links/seen_cache.h"
 #include "parser/page/page.h"
 #include "parser/traps/study.h"
@@ -14,12 +15,9 @@ enum {
 struct follower {
     struct seen_cache seen;
     struct study study;
-    bool is_sitemap; /* the page being followed */
-    struct url root;
-    const struct job *hop; /* that the page being followed forwards to, or NULL */
-    struct url hop_root;
-    struct buf *found; /* the links that the store is to remember of that page */
-    struct job link;   /* the one being offered; it borrows its strings */
+    struct link_judge judge; /* for the page being followed */
+    struct buf *found;       /* the links that the store is to remember of that page */
+    struct job link;         /* the one being offered; it borrows its strings */
     struct {
         const char *reason;
         int64_t count;

@@ -69,6 +69,11 @@ static uint64_t find_writing(struct str script)
     return found;
 }
 
+static bool is_custom_element(const struct html_tag *tag)
+{
+    return str_find(tag->name, '-') < tag->name.len;
+}
+
 /* `rest` is what follows the start tag. */
 static bool is_empty_box(const struct html_tag *tag, struct str rest)
 {
@@ -80,7 +85,7 @@ static bool is_empty_box(const struct html_tag *tag, struct str rest)
     if (!str_starts(rest, "</")) {
         return false;
     }
-    bool is_box = str_find(tag->name, '-') < tag->name.len;
+    bool is_box = is_custom_element(tag);
     for (size_t i = 0; !is_box && i < COUNT_OF(NAMES); i++) {
         is_box = html_tag_name_is(tag->name, str_of(NAMES[i]));
     }
@@ -99,7 +104,7 @@ static uint64_t digest_letters(uint64_t sum, struct str text)
  * `span` mostly makes it an anchor or an icon. */
 static uint64_t digest_box(const struct html_tag *tag)
 {
-    uint64_t sum = str_find(tag->name, '-') < tag->name.len ? digest_letters(0, tag->name) : 0;
+    uint64_t sum = is_custom_element(tag) ? digest_letters(0, tag->name) : 0;
     for (size_t i = 0; i < tag->count; i++) {
         struct str name = tag->attributes[i].name;
         if (str_starts_nocase(name, "data-") || str_starts_nocase(name, "hx-")) {
