@@ -14,7 +14,7 @@ import redis
 import yaml
 
 from fleet import BUILD, PATIENCE, ROOT, eventually, json_lines
-from guides import follow
+from guides import GUIDES, follow
 from servers import accepts
 from sites import Gate, free_port, page, tree
 
@@ -177,7 +177,8 @@ def installed_package(package, tmp_path):
     assert not Path("/usr/bin/trawl").exists() and not Path("/usr/share/trawl").exists()
 
 
-def test_the_package_installs_crawls_explains_itself_and_goes(package, installed_package, serve):
+def test_the_package_installs_crawls_explains_itself_and_goes(package, installed_package, serve,
+                                                              tmp_path, monkeypatch):
     depends = run("dpkg-deb", "--field", package, "Depends").stdout
     for name in ("redis-server", "ca-certificates", "libcurl4", "libhiredis", "libunistring"):
         assert name in depends
@@ -185,8 +186,11 @@ def test_the_package_installs_crawls_explains_itself_and_goes(package, installed
     check_crawl(installed_package, serve)
     check_man_pages(installed_package)
     check_completion(installed_package)
-    assert follow("tutorial.md", installed_package / "bin",
-                  installed_package / "share/doc/trawl/docs", installed_package / "share/trawl")
+    for guide in GUIDES:
+        (tmp_path / guide).mkdir()
+        monkeypatch.chdir(tmp_path / guide)
+        assert follow(guide, installed_package / "bin", installed_package / "share/doc/trawl/docs",
+                      installed_package / "share/trawl")
 
 
 @pytest.mark.parametrize("daemon", DAEMONS)
