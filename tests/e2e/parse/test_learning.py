@@ -279,6 +279,7 @@ def test_a_listed_thing_is_fetched_though_another_view_of_it_came_first(crawl, s
     assert {f"/thing?id={each}" for each in ids} <= set(site.targets())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ids", [range(100, 112), [hashlib.sha1(bytes([n])).hexdigest()
                                                    for n in range(12)]], ids=["numbers", "tokens"])
 def test_an_id_that_makes_no_difference_to_forms_still_does_to_articles(crawl, serve, ids):
