@@ -295,3 +295,17 @@ def test_an_id_that_makes_no_difference_to_forms_still_does_to_articles(crawl, s
                   "/list": page("List", *articles), "*": other})
     crawl(site.url(), "--host-connections", "1", "--delay", "10ms")
     assert set(articles) <= set(site.targets())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_tokens", [False, True])
+@pytest.mark.parametrize("is_expired", [lambda n: n < 10, lambda n: n < 60 or n % 3 == 0],
+                         ids=["few", "many"])
+def test_offers_that_have_expired_take_no_others_with_them(crawl, serve, has_tokens, is_expired):
+    ids = [hashlib.sha1(bytes([n])).hexdigest() if has_tokens else n for n in range(200)]
+    rows = [f"/x?view={view}&id={each}" for each in ids for view in ("job", "save", "apply")]
+    offers = {f"/x?view=job&id={each}": article(n) for n, each in enumerate(ids)
+              if not is_expired(n)}
+    site = serve({"/": page("Jobs", *rows), "*": html("Jobs", "<p>Not here.</p>"), **offers})
+    crawl(site.url())
+    assert set(offers) <= set(site.targets())

@@ -10,8 +10,8 @@
 --   s, d   another was the same; another has differed
 --   o      the page has taken the place of an earlier round's, from which it differs
 --
--- Under a base and a "+" it counts the links that were put off while no two of the base's pages had
--- been compared. In the end it has a digest of the link that is fetched to compare them.
+-- Under a base and a "+" it counts the base's links that were turned away, and under a base and an
+-- "=" its pages that were the same. Both count from the last page that differed.
 --
 -- A parameter has a record for its folder and one for its site, with these fields beside those of
 -- junk.lua:
@@ -30,7 +30,7 @@ local LONGEST_NAME = 60
 local STATE_AT = 25 -- in a base's mark
 local LEAST_VALUES, LEAST_LOOSE_VALUES = 3, 24 -- a size or a tab has few values, and a counter many
 local LEAST_BASES = { folder = 2, site = 5 }
-local LINKS_TO_A_COMPARISON = 8
+local FIRST_SAMPLE, SAME_TO_FORGET = 8, 32
 local SAME_FOR_EACH_DIFFERING = 10 -- of a token, since a page may also change between two visits
 
 -- A series may have one page in many places, and more in the next.
@@ -117,6 +117,26 @@ local function state_of(mark)
   return string.sub(mark, STATE_AT, STATE_AT)
 end
 
+local function add_one(field)
+  local counted = (tonumber(marks.get(field)) or 0) + 1
+  marks.set(field, tostring(counted))
+  return counted
+end
+
+-- Tokens have no end, so a page that has once changed between two visits must not keep them all.
+-- But a token may be an id, whose things are alike here and there, as expired offers are.
+local function next_state(base, state, finding)
+  if not finding.is_same then
+    if finding.is_token then
+      marks.set(base .. "=", "0")
+      marks.set(base .. "+", "0")
+    end
+    return "d"
+  end
+  return (state ~= "d" or (finding.is_token and add_one(base .. "=") >= SAME_TO_FORGET)) and "s"
+    or "d"
+end
+
 local function compare(step, page, each, base, first)
   local text, url, core = verdict.digests(step)
   local value, state = string.sub(step.target, each.from + 1, each.to), state_of(first)
@@ -138,8 +158,7 @@ local function compare(step, page, each, base, first)
   local finding = { value = value, is_token = is_token, is_same = is_same,
     is_loose = is_same and not is_copy and not is_token,
     bases = state == "b" and 2 or state == "-" and 1 or 0 }
-  -- Tokens have no end, so a page that has once changed between two visits must not keep them all.
-  state = is_same and (state ~= "d" or is_token) and "s" or "d"
+  state = next_state(base, state, finding)
   marks.set(base, string.sub(first, 1, STATE_AT - 1) .. state .. round)
   note(in_folder, LEAST_BASES.folder, step, finding)
   note(in_site, LEAST_BASES.site, step, finding)
@@ -177,20 +196,15 @@ local function take_base(base, target, may_be_junk)
   return true
 end
 
--- An id makes no difference to a form, but does to an article. So a base with many links has one of
--- them fetched, whatever the site's other bases have shown.
-local function is_to_compare(base, target)
-  local digest, noted = "=" .. string.sub(redis.sha1hex(target), 1, 7), marks.get(base .. "+")
-  local count = tonumber(noted or 0)
-  if count then
-    noted = count + 1 < LINKS_TO_A_COMPARISON and tostring(count + 1) or digest
-    marks.set(base .. "+", noted)
-  end
-  return noted == digest
+-- An id makes no difference to a form, but does to an article. So each base has samples of its own,
+-- whatever the site's other bases have shown.
+local function is_sample(base)
+  local links = add_one(base .. "+")
+  return links >= FIRST_SAMPLE and math.frexp(links) == 0.5
 end
 
--- Returns the record of a parameter by which the target only repeats another, or nil. With `takes`
--- the target stands for its base from now on, if none does yet.
+-- Returns the record of a parameter by which the target only repeats another, or nil; and whether
+-- the target is a sample. With `takes` it stands for its base from now on, if none does yet.
 function parameters.find_idle(site_name, origin, target, takes, may_be_junk)
   local place, idle, found = site_name .. origin, {}, nil
   for _, each in ipairs(find_all(target)) do
@@ -198,16 +212,16 @@ function parameters.find_idle(site_name, origin, target, takes, may_be_junk)
     local record = in_site.reason and in_site or in_folder.reason and in_folder
     local base = record and base_of(place, target, { each })
     local first = base and marks.get(base)
-    local state = first and state_of(first)
-    if state == "s" or ((state == "-" or state == "b") and not is_to_compare(base, target)) then
-      return record
+    if first and state_of(first) ~= "d" and state_of(first) ~= "o" then
+      return record, is_sample(base)
     elseif record and not first then
       idle[#idle + 1], found = each, record
     end
   end
   local base = takes and found and base_of(place, target, idle)
-  return base and not take_base(base, target, may_be_junk) and not is_to_compare(base, target)
-    and found or nil
+  if base and not take_base(base, target, may_be_junk) then
+    return found, is_sample(base)
+  end
 end
 
 return parameters

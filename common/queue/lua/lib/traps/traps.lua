@@ -73,6 +73,7 @@ function traps.note_repeat(job)
   end
 end
 
+-- Returns the record that puts the link off, or nil; and true if the link is a sample all the same.
 local function find_junk(site_name, text, kind, takes)
   local record, target = kinds.may_be_junk(kind) and junk.get(site_name, kind), entry.target(text)
   if record and record.reason
@@ -127,8 +128,12 @@ function traps.judge(job)
     return job.cap and traps.stop(job, job.cap)
   end
   kind = page and kinds.refine(job.site, kind, page, entry.series(job.entry)) or kind
-  local s, record = site.get(job.site), not job.cap and find_junk(job.site, job.entry, kind, true)
-  local reason = record and skip(record, job.entry, kind, job.was_put_off)
+  local s = site.get(job.site)
+  local record, is_sample
+  if not job.cap then
+    record, is_sample = find_junk(job.site, job.entry, kind, true)
+  end
+  local reason = record and not is_sample and skip(record, job.entry, kind, job.was_put_off)
   local may_go = not record and may_be_put_off(kind, entry.target(job.entry))
   job.entry = entry.with_kind(job.entry, kind, may_go and job.fingerprint)
   job.priority = record and 0 or priority_of(job, kind)
@@ -141,15 +146,19 @@ end
 -- For a sample it returns false and the entry to lease in its place.
 function traps.judge_again(s, text)
   local fingerprint = entry.fingerprint(text)
-  local record = fingerprint and site.settings(s.name).learns
-    and find_junk(s.name, text, entry.kind(text))
-  if record and seen.has(thing_voucher_of(fingerprint)) then
-    record = find_junk(s.name, text, "i")
+  if not (fingerprint and site.settings(s.name).learns) then
+    return nil
+  end
+  local kind = entry.kind(text)
+  local record, is_sample = find_junk(s.name, text, kind)
+  if record and not is_sample and kinds.may_be_junk(kind)
+    and seen.has(thing_voucher_of(fingerprint)) then
+    record, is_sample = find_junk(s.name, text, "i")
   end
   if not record or seen.has(voucher_of(fingerprint)) then
     return nil
   end
-  local reason = skip(record, text, entry.kind(text))
+  local reason = not is_sample and skip(record, text, kind)
   return reason or false, reason and fingerprint or (string.gsub(text, " n%S+", "", 1))
 end
 
