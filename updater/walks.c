@@ -46,7 +46,8 @@ bool walks_recall_rows(struct store *store, struct round_work *work, struct erro
     return ok;
 }
 
-/* Gathers in `text` the links whose reason is no longer the right one. */
+/* Gathers in `text` the links whose reason is no longer the right one. Every walk takes the links
+ * that are marked as offered, since an earlier walk may have been cut off before Redis had them. */
 static void on_link(void *context, const struct found_link *link, int64_t cursor)
 {
     struct walk *walk = context;
@@ -54,6 +55,7 @@ static void on_link(void *context, const struct found_link *link, int64_t cursor
     struct job job;
     job_init(&job);
     bool is_wanted = !str_starts(work->filter, FOUND_LINK_TRAP) ||
+                     str_is(link->reason, FOUND_LINK_OFFERED) ||
                      str_equal(str_head(link->reason, work->filter.len), work->filter);
     if (is_wanted && found_link_read(&job, link)) {
         const char *bar = scope_judge_again(work->settings, &job, str_is(link->reason, "nofollow"));

@@ -1,16 +1,18 @@
 """A crawl learns which links yield nothing new, puts those off, and gets every real page."""
 
+import contextlib
 import datetime
 import hashlib
 import itertools
 import random
 import re
 import secrets
+import sqlite3
 from pathlib import Path
 
 import pytest
 
-from fleet import json_lines, trawl
+from fleet import PATIENCE, eventually, json_lines, trawl
 from scenarios import traps
 from scenarios.random_site import RandomSite
 from scenarios.traps import article, html, link, words
@@ -309,3 +311,22 @@ def test_offers_that_have_expired_take_no_others_with_them(crawl, serve, has_tok
     site = serve({"/": page("Jobs", *rows), "*": html("Jobs", "<p>Not here.</p>"), **offers})
     crawl(site.url())
     assert set(offers) <= set(site.targets())
+
+
+@pytest.mark.slow
+def test_a_link_whose_offer_never_reached_redis_is_offered_with_the_next(crawl, serve):
+    """An updater marks links as offered before Redis has them, and may be cut off in between."""
+    def leave_link(request):
+        with contextlib.closing(sqlite3.connect("crawl/pages.db", timeout=PATIENCE)) as store:
+            eventually(lambda: store.execute("SELECT 1 FROM trawl_links WHERE depth").fetchall())
+            with store:
+                store.execute("INSERT INTO trawl_links (crawl, url, row_key, reason, depth, parent)"
+                              " SELECT crawl, ?, 0, 'offered', 1, parent FROM trawl_links"
+                              " WHERE depth = 1 LIMIT 1", [site.url("/left")])
+        return page("More", *(f"/x?view=job&id={n}" for n in range(300)))
+
+    offers = {f"/x?view=job&id={n}": article(n) for n in range(100, 300)}
+    site = serve({"/": page("Jobs", "/more"), "/more": leave_link, "/left": article("left"),
+                  "*": html("Jobs", "<p>Not here.</p>"), **offers})
+    crawl(site.url(), "--host-connections", 1, "--delay", "2ms")
+    assert "/left" in site.targets()
