@@ -88,6 +88,11 @@ static void add_area_and_names(struct buf *name, const struct shape *link, size_
     }
 }
 
+static bool changes_view(const struct link_kinds *kinds, struct str parameter)
+{
+    return views_have(&kinds->additions, parameter) && !query_has(kinds->page.query, parameter);
+}
+
 /* Names the parameter that the link has `added`, after any other by which it changes the view. */
 static void add_variant_name(struct buf *name, const struct link_kinds *kinds, struct str added)
 {
@@ -95,8 +100,7 @@ static void add_variant_name(struct buf *name, const struct link_kinds *kinds, s
     buf_add_char(name, '?');
     for (struct str rest = kinds->link.query; rest.len;) {
         struct str parameter = query_cut(&rest);
-        if (parameter.ptr != added.ptr && views_have(&kinds->additions, parameter) &&
-            !query_has(kinds->page.query, parameter)) {
+        if (parameter.ptr != added.ptr && changes_view(kinds, parameter)) {
             buf_add(name, parameter);
             buf_add_char(name, '&');
         }
@@ -335,8 +339,7 @@ static bool chooses_view(const struct link_kinds *kinds)
 {
     bool does = false;
     for (struct str rest = kinds->link.query; rest.len && !does;) {
-        struct str parameter = query_cut(&rest);
-        does = views_have(&kinds->additions, parameter) && !query_has(kinds->page.query, parameter);
+        does = changes_view(kinds, query_cut(&rest));
     }
     return does;
 }

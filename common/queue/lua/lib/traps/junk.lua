@@ -103,13 +103,17 @@ local function samples_view(record, target)
   return true
 end
 
+-- Whether the last of so many `links` that would be put off is fetched: the 8th, 16th and so on.
+function junk.is_sample(links)
+  return links >= FIRST_SAMPLE and math.frexp(links) == 0.5
+end
+
 -- For a link that the record would put off. Returns the reason, or nil if the link is a sample.
 -- `view` is its target if kinds.is_view() holds for it.
 function junk.skip(record, view)
   local round = crawl.state.round.number
   record.skipped, record.round = (record.round == round and record.skipped or 0) + 1, round
-  local is_sample = view and samples_view(record, view)
-    or record.skipped >= FIRST_SAMPLE and math.frexp(record.skipped) == 0.5
+  local is_sample = view and samples_view(record, view) or junk.is_sample(record.skipped)
   junk.save(record)
   return not is_sample and record.reason or nil
 end

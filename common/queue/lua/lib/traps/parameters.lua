@@ -30,7 +30,7 @@ local LONGEST_NAME = 60
 local STATE_AT = 25 -- in a base's mark
 local LEAST_VALUES, LEAST_LOOSE_VALUES = 3, 24 -- a size or a tab has few values, and a counter many
 local LEAST_BASES = { folder = 2, site = 5 }
-local FIRST_SAMPLE, SAME_TO_FORGET = 8, 32
+local SAME_TO_FORGET = 32 -- pages in a row, after which a token's one difference no longer counts
 local SAME_FOR_EACH_DIFFERING = 10 -- of a token, since a page may also change between two visits
 
 -- A series may have one page in many places, and more in the next.
@@ -199,8 +199,7 @@ end
 -- An id makes no difference to a form, but does to an article. So each base has samples of its own,
 -- whatever the site's other bases have shown.
 local function is_sample(base)
-  local links = add_one(base .. "+")
-  return links >= FIRST_SAMPLE and math.frexp(links) == 0.5
+  return junk.is_sample(add_one(base .. "+"))
 end
 
 -- Returns the record of a parameter by which the target only repeats another, or nil; and whether
