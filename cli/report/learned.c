@@ -15,6 +15,7 @@ enum {
 struct lesson {
     char letter;
     struct str site, name, path, pages, example;
+    bool matters_elsewhere; /* its parameter */
 };
 
 static struct lesson read_lesson(struct str reason)
@@ -26,6 +27,8 @@ static struct lesson read_lesson(struct str reason)
     lesson.site = str_cut(&reason, ' ');
     lesson.name = str_cut(&reason, ' ');
     lesson.path = str_cut(&reason, ' ');
+    lesson.matters_elsewhere = str_starts(lesson.path, "~");
+    lesson.path = str_skip(lesson.path, lesson.matters_elsewhere);
     lesson.pages = str_cut(&reason, ' ');
     lesson.example = reason;
     return lesson;
@@ -37,18 +40,29 @@ static void add_parameter(struct buf *out, const struct lesson *lesson)
     struct str area = str_cut(&name, '?');
     struct str place = str_is(lesson->path, "-") ? area : lesson->path;
     bool is_everywhere = str_is(place, "*") || str_is(place, "/*");
+    buf_add_text(out, lesson->matters_elsewhere ? "some links with " : "");
     if (str_ends(name, "/")) {
         buf_printf(out, "the folder after `%.*s`", STR_ARG(name));
     } else {
         buf_printf(out, "`%.*s`", STR_ARG(name));
     }
-    buf_printf(out, " makes no difference on %.*s",
+    buf_printf(out, " %s on %.*s",
+               lesson->matters_elsewhere ? "lead to nothing new" : "makes no difference",
                STR_ARG(is_everywhere ? STR("any page") : place));
 }
 
-void learned_add_lesson(struct buf *out, struct str reason)
+/* Other pages of the kind may have been new, or may have been fetched by other URLs. */
+static void add_kind(struct buf *out, const struct lesson *lesson)
 {
-    struct lesson lesson = read_lesson(reason);
+    struct str name = lesson->name;
+    bool has_one_path = lesson->letter == 'v' && !str_is(lesson->path, "-");
+    buf_printf(out, "further pages like %.*s%.*s have nothing new",
+               STR_ARG(has_one_path ? lesson->path : STR("")),
+               STR_ARG(str_skip(name, has_one_path ? str_find(name, '?') : 0)));
+}
+
+static void add_lesson(struct buf *out, struct lesson lesson)
+{
     buf_printf(out, "%.*s: ", STR_ARG(lesson.site));
     bool has_view = str_find(lesson.name, '=') < lesson.name.len;
     switch (lesson.letter == 'v' && has_view ? 'a' : lesson.letter) {
@@ -68,8 +82,13 @@ void learned_add_lesson(struct buf *out, struct str reason)
         buf_printf(out, "the calendar %.*s has run into empty dates", STR_ARG(lesson.name));
         break;
     default:
-        buf_printf(out, "pages like %.*s have nothing new", STR_ARG(lesson.name));
+        add_kind(out, &lesson);
     }
+}
+
+void learned_add_lesson(struct buf *out, struct str reason)
+{
+    add_lesson(out, read_lesson(reason));
 }
 
 void learned_add_evidence(struct buf *out, struct str reason)
@@ -90,13 +109,31 @@ void learned_add_evidence(struct buf *out, struct str reason)
         STR_ARG(lesson.example));
 }
 
+/* Removes the lesson from `lessons`, and returns how many links it had. */
+static int64_t take_count(json_t *lessons, const struct buf *text)
+{
+    int64_t count = json_integer_value(json_object_get(lessons, buf_text(text)));
+    json_object_del(lessons, buf_text(text));
+    return count;
+}
+
+/* A parameter may turn out to matter after its first links were put off. The weaker claim then
+ * stands for those too. */
 void learned_count(json_t *lessons, struct str reason, int64_t count)
 {
-    struct buf lesson = {0};
-    learned_add_lesson(&lesson, reason);
-    count += json_integer_value(json_object_get(lessons, buf_text(&lesson)));
-    json_object_set_new(lessons, buf_text(&lesson), json_integer(count));
-    buf_clear(&lesson);
+    struct lesson lesson = read_lesson(reason);
+    bool is_weak = lesson.matters_elsewhere;
+    struct buf strong = {0};
+    struct buf weak = {0};
+    lesson.matters_elsewhere = false;
+    add_lesson(&strong, lesson);
+    lesson.matters_elsewhere = true;
+    add_lesson(&weak, lesson);
+    is_weak |= json_object_get(lessons, buf_text(&weak)) != NULL;
+    count += take_count(lessons, &strong) + take_count(lessons, &weak);
+    json_object_set_new(lessons, buf_text(is_weak ? &weak : &strong), json_integer(count));
+    buf_clear(&strong);
+    buf_clear(&weak);
 }
 
 struct row {

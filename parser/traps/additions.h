@@ -28,6 +28,8 @@ enum {
     LABELS,
     VIEWS,
     VALUES_OF_VIEW,
+    SIBLINGS_OF_PAGES,
+    SIBLING_VIEWS,
     LISTED_AT_DEPTH /* and one for each further segment */
 };
 

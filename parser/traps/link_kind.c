@@ -22,6 +22,7 @@ void link_kinds_clear(struct link_kinds *kinds)
     shape_clear(&kinds->link);
     additions_clear(&kinds->additions);
     views_clear(&kinds->views);
+    siblings_clear(&kinds->siblings);
 }
 
 void link_kinds_begin(struct link_kinds *kinds, const struct url *page, const char *kind,
@@ -29,6 +30,7 @@ void link_kinds_begin(struct link_kinds *kinds, const struct url *page, const ch
 {
     shape_read(&kinds->page, page);
     kinds->page_letter = kind ? (enum link_kind_letter)kind[0] : LINK_KIND_NONE;
+    siblings_begin(&kinds->siblings, page, links, count);
     kinds->page_digest = url_fingerprint(page);
     kinds->additions.host = XXH3_64bits(url_origin(page).ptr, url_origin(page).len);
     for (size_t i = 0; i < count; i++) {
@@ -388,6 +390,25 @@ static enum link_kind_letter sort(struct link_kinds *kinds, const struct link *f
     return link->parameters > 1 || is_view ? LINK_KIND_QUERY : LINK_KIND_THING;
 }
 
+/* A thing's own link gets a kind too, so that its page is studied: the views in rows are junk only
+ * where the things have text. `out` has the name for `letter` from `start` on. */
+static enum link_kind_letter sort_by_siblings(struct link_kinds *kinds, const struct link *link,
+                                              enum link_kind_letter letter, struct buf *out,
+                                              size_t start)
+{
+    static const enum link_kind_letter LETTERS[] = {
+        [SIBLING_OF_PAGE] = LINK_KIND_VIEW,
+        [SIBLING_IN_ROW] = LINK_KIND_ROW_VIEW,
+        [SIBLING_THING] = LINK_KIND_THING,
+    };
+    enum sibling_role role = siblings_find_role(&kinds->siblings, &kinds->additions, link);
+    if (role) {
+        buf_truncate(out, start);
+        buf_add(out, buf_str(&kinds->siblings.name));
+    }
+    return role ? LETTERS[role] : letter;
+}
+
 enum link_kind_letter link_kinds_sort(struct link_kinds *kinds, const struct link *link,
                                       struct buf *out)
 {
@@ -395,6 +416,9 @@ enum link_kind_letter link_kinds_sort(struct link_kinds *kinds, const struct lin
     shape_read(&kinds->link, &link->url);
     buf_add_char(out, ' ');
     enum link_kind_letter letter = sort(kinds, link, out);
+    if (!letter || letter == LINK_KIND_THING) {
+        letter = sort_by_siblings(kinds, link, letter, out, start + 1);
+    }
     out->ptr[start] = (char)letter;
     buf_truncate(out, letter ? MIN(out->len, start + LONGEST_NAME) : start);
     return letter;

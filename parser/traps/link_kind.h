@@ -5,6 +5,7 @@
 #pragma once
 
 #include "parser/traps/shape.h"
+#include "parser/traps/siblings.h"
 #include "parser/traps/views.h"
 
 enum link_kind_letter {
@@ -19,8 +20,10 @@ enum link_kind_letter {
                                editor, another view */
     LINK_KIND_ALIAS = 'k',  /* it has its page's path, and only a number under another name, as a
                                post's link has */
-    LINK_KIND_THING = 'i',  /* any other with one parameter, with only tokens, or with a title */
-    LINK_KIND_QUERY = 'o',  /* any other with several, or with a view (views.h) */
+    LINK_KIND_VIEW = 'w',   /* another view of its page, by a word in the path (siblings.h) */
+    LINK_KIND_ROW_VIEW = 'u', /* such a view of a thing in a list */
+    LINK_KIND_THING = 'i',    /* any other with one parameter, with only tokens, or with a title */
+    LINK_KIND_QUERY = 'o',    /* any other with several, or with a view (views.h) */
 };
 
 /* Zeroed is ready. */
@@ -30,16 +33,19 @@ struct link_kinds {
     /* Private. */
     struct additions additions;
     struct views views;
+    struct siblings siblings;
     uint64_t page_digest;
     enum link_kind_letter page_letter;
 };
 
 void link_kinds_clear(struct link_kinds *kinds);
 
-/* Begins a page whose own kind is `kind` or NULL. `links` are all that it has, new or not. */
+/* Begins a page whose own kind is `kind` or NULL. `links` are all that it has, new or not. They and
+ * `page` are borrowed until the next page. */
 void link_kinds_begin(struct link_kinds *kinds, const struct url *page, const char *kind,
                       const struct link *links, size_t count);
 
-/* Returns the letter of a link on that page's host, and appends its kind to `out` if it has one. */
+/* Returns the letter of one of those links that is on the page's host, and appends its kind to
+ * `out` if it has one. */
 enum link_kind_letter link_kinds_sort(struct link_kinds *kinds, const struct link *link,
                                       struct buf *out);

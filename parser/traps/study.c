@@ -32,14 +32,14 @@ char *study_kind_of(const struct study *study, const struct link *link)
 
 bool study_doubts(const struct study *study, const char *kind)
 {
-    return kind && (study->is_stale || kind[0] == LINK_KIND_ACTION ||
+    return kind && (study->is_stale || kind[0] == LINK_KIND_ACTION || kind[0] == LINK_KIND_VIEW ||
                     (kind[0] == LINK_KIND_VARIANT && strchr(kind, '=')));
 }
 
 bool study_may_be_side_page(const char *kind, const struct page *page, const struct job *job)
 {
     static const char KINDS[] = {LINK_KIND_VARIANT, LINK_KIND_FIRST_VARIANT, LINK_KIND_NESTED,
-                                 LINK_KIND_ACTION, LINK_KIND_QUERY};
+                                 LINK_KIND_ACTION,  LINK_KIND_QUERY,         LINK_KIND_VIEW};
     return kind && memchr(KINDS, kind[0], sizeof KINDS) &&
            (!page->is_noindex || job->flags & JOB_SIDE_PAGE);
 }
@@ -75,7 +75,8 @@ static size_t sort_links(struct study *study, const struct url *url, struct link
             sorted++;
         }
         *nested += letter == LINK_KIND_NESTED;
-        bool is_thing = !letter || letter == LINK_KIND_THING || letter == LINK_KIND_QUERY;
+        bool is_thing = !letter || letter == LINK_KIND_THING || letter == LINK_KIND_QUERY ||
+                        letter == LINK_KIND_ROW_VIEW;
         if (is_thing && !link->bar &&
             !str_equal(study->sorter.link.path, study->sorter.page.path)) {
             buf_add(&study->things, buf_str(&study->sorter.link.text));
@@ -189,8 +190,8 @@ static void add_step(struct study *study, struct stage_batch *batch, struct stag
     ARGS_ADD(&batch->steps, study, .site = site, .origin = buf_str(&place),
              .target = url_target(&job->url), .kind = str_of(job->kind),
              .tokens = buf_str(&study->sorter.page.tokens), .digests = buf_str(&digests),
-             .strong = buf_str(&strong), .weak = buf_str(&weak), .has_new_links = links > 0,
-             .nests = nests, .names_month = marks->names_month,
+             .strong = buf_str(&strong), .weak = buf_str(&weak), .prose = (int64_t)marks->prose,
+             .has_new_links = links > 0, .nests = nests, .names_month = marks->names_month,
              .is_side_page = job->flags & JOB_SIDE_PAGE);
     study->is_sent = true;
     study->is_stale = !marks->strong.count && marks->weak.count < FEW_WEAK;

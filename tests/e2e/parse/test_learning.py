@@ -9,6 +9,7 @@ import re
 import secrets
 import sqlite3
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import pytest
 
@@ -107,6 +108,51 @@ def test_sizes_that_change_the_price_of_only_some_products_are_all_fetched(crawl
     crawl(site.url())
     assert {f"/p/{n}?size={size}" for n in filter(is_priced, range(150))
             for size in (1, 2, 3)} <= set(site.targets())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_in_row", [False, True])
+@pytest.mark.parametrize("has_text", [lambda n: n >= 170, lambda n: n % 7 == 6],
+                         ids=["the last few", "one in seven"])
+def test_a_view_in_the_path_that_only_some_things_fill_is_fetched(crawl, serve, is_in_row, has_text):
+    class Reviewed(traps.FormsInPaths):
+        ROW, OWN = ["reviews"] * is_in_row + ["details"], ["reviews"]
+
+        def form(self, number, view):
+            return article((number, view)) if has_text(number) else html(view, "<p>None yet.</p>")
+
+    made = Reviewed(200)
+    site = serve({"*": made})
+    crawl(site.url(), "--host-connections", 1)
+    assert {made.path_of(n, "reviews") for n in filter(has_text, range(200))} <= set(site.targets())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("layout", ["/{view}/{n}", "/?do={view}&id={n}"])
+def test_an_article_is_the_original_though_its_row_has_the_copy_to_print_first(crawl, serve, layout):
+    urls = {layout.format(view=view, n=n): (n, view) for n in range(100, 220)
+            for view in ("print", "more")}
+    site = serve({"/": html("All", "".join(link(url, view) for url, (_, view) in urls.items())),
+                  **{url: article(n) for url, (n, _) in urls.items()}})
+    done = crawl(site.url(), "--host-connections", 1, "--delay", "2ms")
+    originals = [each for each in done.records if "more" in each["url"] and not each["duplicate_of"]]
+    assert len(originals) >= 115  # Only further rows show that a link is a view.
+    assert sum("more" in target for target in site.targets()) == 120
+
+
+@pytest.mark.slow
+def test_a_parameter_that_chooses_new_pages_is_not_said_to_make_no_difference(crawl, serve):
+    """Each article links to others under its own name, so that each has many URLs."""
+    def thing(request):
+        query = dict(parse_qsl(request.target.partition("?")[2]))
+        return article(query["id"], "".join(
+            link(f"/x?from={query['from']}&id={words(n, 1)}", "See") for n in range(40)))
+
+    site = serve({"/robots.txt": None, "*": thing, "/": page("Home", *(
+        f"/x?from={words(-n, 1)}&id={words(0, 1)}" for n in range(1, 3)))})
+    said = crawl(site.url(), "--host-connections", 1, "--delay", "2ms").stderr
+    assert "some links with `id` lead to nothing new on /x" in said
+    assert "`id` makes no difference" not in said
 
 
 class Sessions(traps.Generated):

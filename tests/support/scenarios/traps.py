@@ -8,11 +8,12 @@ import calendar
 import datetime
 import hashlib
 import random
+import re
 import secrets
 import time
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from sites import answer
+from sites import answer, redirect
 
 SYLLABLES = [a + b for a in "bdfgklmnprstvz" for b in "aeiou"]
 
@@ -338,5 +339,47 @@ class OneScriptWithTokens(OneScript):
         return hashlib.sha1(str(number).encode()).hexdigest()
 
 
+class FormsInPaths(Generated):
+    """Each row of a list has forms, and the article's link is only a label among them."""
+
+    ROW, OWN = ["save", "apply", "details"], ["edit"]
+
+    def path_of(self, number, view="details"):
+        return f"/jobs/{number}/{view}"
+
+    def links(self, number, views):
+        return "".join(link(self.path_of(number, view), view.title()) for view in views)
+
+    def form(self, number, view):
+        return html(f"{view.title()}: {words(number, 2)}", "<form><input name=mail></form>")
+
+    def serve(self, path, query):
+        if path != "/":
+            number = int(re.search(r"\d+", path)[0])
+            return (article(number, self.links(number, self.OWN)) if path in self.real
+                    else self.form(number, path.rpartition("/")[2]))
+        number = int(query.get("page", 1))
+        return html("Jobs", "".join(
+            f"<li>{words(n, 2)} {self.links(n, self.ROW)}"
+            for n in range(number * 25 - 25, min(number * 25, self.count))) +
+            link(f"/?page={number + 1}", "Next") * (number * 25 < self.count))
+
+
+class FormsBehindALogin(FormsInPaths):
+    """The forms lie below their article, and redirect to a login that names them."""
+
+    ROW, OWN = ["details", "save"], ["edit"]
+
+    def path_of(self, number, view="details"):
+        return f"/jobs/{number}" + f"/{view}" * (view != "details")
+
+    def form(self, number, view):
+        return redirect(f"/login?next={self.path_of(number, view)}")
+
+    def serve(self, path, query):
+        return html("Log in", "<form></form>") if path == "/login" else super().serve(path, query)
+
+
 SITES = [FacetedShop, ShopWithFiltersInPaths, Calendar, TokensInLinks, TokensInPaths, Referrers,
-         Soft404s, NestingMenu, Catalogue, Categories, Forum, Tags, OneScript, OneScriptWithTokens]
+         Soft404s, NestingMenu, Catalogue, Categories, Forum, Tags, OneScript, OneScriptWithTokens,
+         FormsInPaths, FormsBehindALogin]

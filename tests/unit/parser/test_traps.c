@@ -126,6 +126,64 @@ TEST(each_view_of_a_lists_rows_has_its_own_kind_and_no_row_has)
     link_kinds_clear(&kinds);
 }
 
+/* Sorts the links of the things from 1 to 9, each with its label, and checks those of the last. In
+ * the targets, "#" stands for the thing's number. A label of "title" differs from thing to thing.
+ */
+static void check_things(const char *page_target, const char *const links_of_one[][3], size_t each)
+{
+    struct link links[9 * 2] = {0};
+    char titles[9][8];
+    struct link_kinds kinds = {0};
+    struct url page = {0};
+    char target[40];
+    bool is_list = !strchr(page_target, '#');
+    for (size_t i = 0; i < 9 * each; i++) {
+        const char *const *spec = links_of_one[i % each];
+        snprintf(target, sizeof target, "%s", spec[0]);
+        *strchr(target, '#') = (char)('1' + i / each);
+        parse(&links[i].url, target);
+        snprintf(titles[i / each], sizeof titles[0], "%c</a>", (char)('a' + i / each));
+        links[i].after = str_of(strcmp(spec[1], "title") == 0 ? titles[i / each] : spec[1]);
+    }
+    for (size_t i = 0; i < 9 * each; i++) {
+        struct buf kind = {0};
+        snprintf(target, sizeof target, "%s", page_target);
+        if (!is_list) {
+            *strchr(target, '#') = (char)('1' + i / each);
+        }
+        parse(&page, target);
+        link_kinds_begin(&kinds, &page, NULL, links, 9 * each);
+        link_kinds_sort(&kinds, &links[i], &kind);
+        if (i >= 8 * each) {
+            assert_str(buf_str(&kind), links_of_one[i % each][2]);
+        }
+        buf_clear(&kind);
+    }
+    for (size_t i = 0; i < 9 * each; i++) {
+        url_clear(&links[i].url);
+    }
+    url_clear(&page);
+    link_kinds_clear(&kinds);
+}
+
+TEST(a_label_with_a_word_in_the_path_is_a_view_of_a_thing)
+{
+    const struct {
+        const char *page;
+        const char *links[2][3];
+    } cases[] = {
+        {"/", {{"/jobs/#", "More", "i/*/*/save"}, {"/jobs/#/save", "Save", "u/*/*/save"}}},
+        {"/", {{"/show/#", "title", "i/mail/*"}, {"/mail/#", "<img>", "u/mail/*"}}},
+        {"/", {{"/u/#/a1", "One", ""}, {"/u/#/a2", "Two", ""}}},
+        {"/show/#", {{"/share/#", "Share", "w/share/*"}, {"/de/#", "title", ""}}},
+        {"/a/show.do;s=1?id=#",
+         {{"/a/edit.do;s=1?id=#", "Edit", "w/*/edit.do?*"}, {"/b/x?id=#", "Go", "i/b/*?id"}}},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        check_things(cases[i].page, cases[i].links, COUNT_OF(cases[i].links));
+    }
+}
+
 TEST(a_link_is_titled_if_no_other_has_its_letters)
 {
     const struct {
@@ -203,6 +261,7 @@ int main(void)
         cmocka_unit_test(visible_text_has_a_line_for_each_row_and_sets_menus_apart),
         cmocka_unit_test(links_are_sorted_by_how_they_differ_from_their_page),
         cmocka_unit_test(each_view_of_a_lists_rows_has_its_own_kind_and_no_row_has),
+        cmocka_unit_test(a_label_with_a_word_in_the_path_is_a_view_of_a_thing),
         cmocka_unit_test(a_link_is_titled_if_no_other_has_its_letters),
         cmocka_unit_test(an_action_passes_its_kind_to_no_page_that_is_new_without_its_token),
         cmocka_unit_test(what_only_repeats_the_url_or_counts_leaves_no_mark),

@@ -17,6 +17,7 @@
 -- junk.lua:
 --
 --   same, differs   how many pages were like their base's first, and how many were not
+--   yields          how many of the latter were new
 --   bases           how many bases had such a like page; one that was fetched itself counts twice
 --   values          the first few values that made no difference
 --   is_loose        some pages were only nearly the same, though their value was no token
@@ -30,6 +31,7 @@ local LONGEST_NAME = 60
 local STATE_AT = 25 -- in a base's mark
 local LEAST_VALUES, LEAST_LOOSE_VALUES = 3, 24 -- a size or a tab has few values, and a counter many
 local LEAST_BASES = { folder = 2, site = 5 }
+local LEAST_YIELDS = 16 -- an order too shows a few things before the plain listing does
 local SAME_TO_FORGET = 32 -- pages in a row, after which a token's one difference no longer counts
 local SAME_FOR_EACH_DIFFERING = 10 -- of a token, since a page may also change between two visits
 
@@ -96,6 +98,7 @@ end
 local function note(record, least_bases, step, finding)
   junk.note_path(record, step.target)
   record.differs = (record.differs or 0) + (finding.is_same and 0 or 1)
+  record.yields = finding.is_new and (record.yields or 0) + 1 or record.yields
   record.is_loose = record.is_loose or finding.is_loose or nil
   local has_values = finding.is_same and note_same(record, finding.value, finding.bases)
   local is_steady = record.differs == 0
@@ -104,7 +107,7 @@ local function note(record, least_bases, step, finding)
   if not is_steady or (record.reason and not finding.is_same) then
     junk.take_back(record)
   elseif has_values and record.bases >= least_bases then
-    junk.declare(record, record.same, step)
+    junk.declare(record, record.same, step, record.differs > 0)
   end
   junk.save(record)
 end
@@ -156,6 +159,7 @@ local function compare(step, page, each, base, first)
     return not is_token and junk.offer_again(in_site.reason and in_site or in_folder)
   end
   local finding = { value = value, is_token = is_token, is_same = is_same,
+    is_new = not is_same and page.verdict == "new",
     is_loose = is_same and not is_copy and not is_token,
     bases = state == "b" and 2 or state == "-" and 1 or 0 }
   state = next_state(base, state, finding)
@@ -178,6 +182,11 @@ function parameters.learn(step, page)
   end
   local base = base_of(place, step.target, {})
   marks.set(base, marks.get(base) or mark_of(step, "b"))
+end
+
+-- Whether the parameter has often chosen a new page in the target's folder, as an id does.
+function parameters.yields(site_name, target, name)
+  return (records_of(site_name, target, name).yields or 0) >= LEAST_YIELDS
 end
 
 -- The seen set has the bases for which a link was admitted, since it forgets none. It also has the

@@ -28,7 +28,8 @@ function traps.study(step)
   local found, is_known = verdict.judge(step, kinds.short_lines_of(step.kind))
   local has_new_links = step.has_new_links and found == "new"
   local page = { kind = step.kind, verdict = found, has_new_links = has_new_links,
-    names_month = step.names_month, is_hidden = step.is_side_page and not has_new_links }
+    is_article = found == "new" and step.prose ~= nil, names_month = step.names_month,
+    is_hidden = step.is_side_page and not has_new_links }
   if not is_known then
     parameters.learn(step, page)
   end
@@ -74,19 +75,13 @@ function traps.note_repeat(job)
 end
 
 -- Returns the record that puts the link off, or nil; and true if the link is a sample all the same.
-local function find_junk(site_name, text, kind, takes)
-  local record, target = kinds.may_be_junk(kind) and junk.get(site_name, kind), entry.target(text)
+local function find_junk(site_name, text, target, kind, takes)
+  local record = kinds.may_be_junk(kind) and junk.get(site_name, kind)
   if record and record.reason
-    and not (kinds.is_view(kind, target) and kinds.spares_views(record)) then
+    and not (kinds.thing_of_view(kind, target) and kinds.spares_views(record)) then
     return record
   end
   return parameters.find_idle(site_name, entry.origin(text), target, takes, kinds.may_be_junk(kind))
-end
-
--- A view that the store offers again has had its chance to be a sample.
-local function skip(record, text, kind, was_put_off)
-  local target = entry.target(text)
-  return junk.skip(record, not was_put_off and kinds.is_view(kind, target) and target)
 end
 
 -- Returns the reason for a link that `cap` stops. It is junk if its page has shown that.
@@ -103,9 +98,11 @@ function traps.stop(job, cap)
 end
 
 -- Variants wait for the site's plain pages, so that they are judged against all that those have.
--- One in a hundred does not, so that a large site's are soon learned.
-local function priority_of(job, kind)
-  if not kinds.can_wait(job.site, kind) or string.find(job.fingerprint, "00$") then
+-- One in a hundred does not, so that a large site's are soon learned. Copies to print come last.
+local function priority_of(job, kind, target)
+  if kinds.is_for_print(target) then
+    return -3
+  elseif not kinds.can_wait(job.site, kind) or string.find(job.fingerprint, "00$") then
     return 0
   end
   return job.page and kinds.is_variant(job.page.kind) and -2 or -1
@@ -128,15 +125,17 @@ function traps.judge(job)
     return job.cap and traps.stop(job, job.cap)
   end
   kind = page and kinds.refine(job.site, kind, page, entry.series(job.entry)) or kind
-  local s = site.get(job.site)
+  local s, target = site.get(job.site), entry.target(job.entry)
   local record, is_sample
   if not job.cap then
-    record, is_sample = find_junk(job.site, job.entry, kind, true)
+    record, is_sample = find_junk(job.site, job.entry, target, kind, true)
   end
-  local reason = record and not is_sample and skip(record, job.entry, kind, job.was_put_off)
-  local may_go = not record and may_be_put_off(kind, entry.target(job.entry))
+  -- A view that the store offers again has had its chance to be a sample.
+  local reason = record and not is_sample
+    and junk.skip(record, not job.was_put_off and kinds.thing_of_view(kind, target))
+  local may_go = not record and may_be_put_off(kind, target)
   job.entry = entry.with_kind(job.entry, kind, may_go and job.fingerprint)
-  job.priority = record and 0 or priority_of(job, kind)
+  job.priority = record and 0 or priority_of(job, kind, target)
   s.has_traps = s.has_traps or record and true or nil
   s.has_doubts = s.has_doubts or may_go or nil
   return job.cap and traps.stop(job, job.cap) or reason or nil
@@ -149,16 +148,16 @@ function traps.judge_again(s, text)
   if not (fingerprint and site.settings(s.name).learns) then
     return nil
   end
-  local kind = entry.kind(text)
-  local record, is_sample = find_junk(s.name, text, kind)
+  local kind, target = entry.kind(text), entry.target(text)
+  local record, is_sample = find_junk(s.name, text, target, kind)
   if record and not is_sample and kinds.may_be_junk(kind)
     and seen.has(thing_voucher_of(fingerprint)) then
-    record, is_sample = find_junk(s.name, text, "i")
+    record, is_sample = find_junk(s.name, text, target, "i")
   end
   if not record or seen.has(voucher_of(fingerprint)) then
     return nil
   end
-  local reason = not is_sample and skip(record, text, kind)
+  local reason = not is_sample and junk.skip(record, kinds.thing_of_view(kind, target))
   return reason or false, reason and fingerprint or (string.gsub(text, " n%S+", "", 1))
 end
 
