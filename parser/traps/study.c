@@ -58,7 +58,8 @@ static bool is_sorted(const struct link *link, const struct url *page)
            str_equal(url_host(&link->url), url_host(page));
 }
 
-/* Returns how many links have a kind, and counts in `nested` those that lead deeper. */
+/* Returns how many links have a kind that their page's verdict bears on, which a thing's plain path
+ * has not. Counts in `nested` those that lead deeper. */
 static size_t sort_links(struct study *study, const struct url *url, struct link *links,
                          size_t count, size_t *nested)
 {
@@ -72,7 +73,7 @@ static size_t sort_links(struct study *study, const struct url *url, struct link
         if (letter) {
             buf_add_char(&study->kinds, '\0');
             link->kind_at = at + 1;
-            sorted++;
+            sorted += letter != LINK_KIND_THING || url_query(&link->url).len;
         }
         *nested += letter == LINK_KIND_NESTED;
         bool is_thing = !letter || letter == LINK_KIND_THING || letter == LINK_KIND_QUERY ||

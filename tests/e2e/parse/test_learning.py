@@ -114,7 +114,7 @@ def test_sizes_that_change_the_price_of_only_some_products_are_all_fetched(crawl
 @pytest.mark.parametrize("is_in_row", [False, True])
 @pytest.mark.parametrize("has_text", [lambda n: n >= 170, lambda n: n % 7 == 6],
                          ids=["the last few", "one in seven"])
-def test_a_view_in_the_path_that_only_some_things_fill_is_fetched(crawl, serve, is_in_row, has_text):
+def test_a_view_in_the_path_that_only_some_things_fill_is_got(crawl, serve, is_in_row, has_text):
     class Reviewed(traps.FormsInPaths):
         ROW, OWN = ["reviews"] * is_in_row + ["details"], ["reviews"]
 
@@ -129,13 +129,13 @@ def test_a_view_in_the_path_that_only_some_things_fill_is_fetched(crawl, serve, 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("layout", ["/{view}/{n}", "/?do={view}&id={n}"])
-def test_an_article_is_the_original_though_its_row_has_the_copy_to_print_first(crawl, serve, layout):
+def test_an_article_is_the_original_though_its_row_has_a_copy_to_print_first(crawl, serve, layout):
     urls = {layout.format(view=view, n=n): (n, view) for n in range(100, 220)
             for view in ("print", "more")}
     site = serve({"/": html("All", "".join(link(url, view) for url, (_, view) in urls.items())),
                   **{url: article(n) for url, (n, _) in urls.items()}})
     done = crawl(site.url(), "--host-connections", 1, "--delay", "2ms")
-    originals = [each for each in done.records if "more" in each["url"] and not each["duplicate_of"]]
+    originals = [row for row in done.records if "more" in row["url"] and not row["duplicate_of"]]
     assert len(originals) >= 115  # Only further rows show that a link is a view.
     assert sum("more" in target for target in site.targets()) == 120
 

@@ -3,6 +3,7 @@
 --
 -- A stored format: under the table's name, the seen set's shape has the hashes' ids `new` and
 -- `old`, and the new `size`.
+local call = require("call")
 local hashes = require("hashes")
 local keys = require("keys")
 local crawl = require("crawl")
@@ -13,42 +14,53 @@ local recent = {}
 -- `name` is also that of the hashes' prefix among the keys. Each hash has up to `most` fields.
 function recent.new(name, most)
   local own = {}
+  local ids, new_key, old_key
 
-  local function get_in(id, field)
-    return id and hashes.get(keys[name] .. id, field) or nil
+  call.on_begin(function()
+    ids = nil
+  end)
+
+  local function open()
+    ids = seen.shape()[name] or {}
+    new_key, old_key = ids.new and keys[name] .. ids.new, ids.old and keys[name] .. ids.old
   end
 
   local function begin_hash()
-    local shape = seen.shape()
-    local before = shape[name] or {}
-    if before.old then
-      hashes.clear(keys[name] .. before.old)
+    open()
+    if old_key then
+      hashes.clear(old_key)
     end
-    shape[name] = { new = crawl.next_serial(), old = before.new, size = 0 }
-    return shape[name]
+    seen.shape()[name] = { new = crawl.next_serial(), old = ids.new, size = 0 }
+    open()
   end
 
   -- Returns nil if the field is absent.
   function own.get(field)
-    local ids = seen.shape()[name]
-    return ids and (get_in(ids.new, field) or get_in(ids.old, field))
+    if not ids then
+      open()
+    end
+    return new_key and hashes.get(new_key, field) or old_key and hashes.get(old_key, field) or nil
   end
 
   -- Reads many fields at once, for get() to find.
   function own.fetch(fields)
-    local ids = seen.shape()[name]
-    for _, id in ipairs(ids and { ids.new, ids.old } or {}) do
-      hashes.fetch(keys[name] .. id, fields)
+    open()
+    for _, key in ipairs({ new_key, old_key }) do
+      hashes.fetch(key, fields)
     end
   end
 
   function own.set(field, value)
-    local ids = seen.shape()[name]
-    if not (ids and get_in(ids.new, field)) then
-      ids = ids and ids.size < most and ids or begin_hash()
+    if not ids then
+      open()
+    end
+    if not (new_key and hashes.get(new_key, field)) then
+      if not new_key or ids.size >= most then
+        begin_hash()
+      end
       ids.size = ids.size + 1
     end
-    hashes.set(keys[name] .. ids.new, field, value)
+    hashes.set(new_key, field, value)
   end
 
   function own.forget()

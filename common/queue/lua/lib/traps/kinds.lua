@@ -11,8 +11,8 @@
 -- A stored format. A kind's record has these fields, beside those of junk.lua:
 --
 --   good        how many of its pages were new
---   varied      how many of a series' pages were not empty, up to five; under the name ARTICLES, how
---               many things of the site were articles, which are new and have long lines
+--   varied      how many of a series' pages were not empty, up to five; under the name ARTICLES,
+--               how many things of the site were articles, which are new and have long lines
 --   prose       a digest of the long lines of the last page, for the views in rows
 --   run, pages  the weight and the number of the barren pages since the last good one
 --   refuted     how often a view has been new while the kind was junk
@@ -58,8 +58,8 @@ function kinds.is_variant(kind)
 end
 
 -- How many new short lines make a page of this kind new. A filter's page has counts, and a page of
--- a series, or a row's thing, may have no more than a few values. parser/traps/study.c has the usual
--- number too.
+-- a series, or a row's thing, may have no more than a few values. parser/traps/study.c has the
+-- usual number too.
 function kinds.short_lines_of(kind)
   return kinds.is_variant(kind) and math.huge or string.find(kind or "", "^[steEu]") and 2 or 5
 end
