@@ -390,8 +390,8 @@ static enum link_kind_letter sort(struct link_kinds *kinds, const struct link *f
     return link->parameters > 1 || is_view ? LINK_KIND_QUERY : LINK_KIND_THING;
 }
 
-/* A thing's own link gets a kind too, so that its page is studied: the views in rows are junk only
- * where the things have text. `out` has the name for `letter` from `start` on. */
+/* A thing's own link gets a kind too, so that its page is studied, and its views can be compared
+ * with it. `out` has the name for `letter` from `start` on. */
 static enum link_kind_letter sort_by_siblings(struct link_kinds *kinds, const struct link *link,
                                               enum link_kind_letter letter, struct buf *out,
                                               size_t start)

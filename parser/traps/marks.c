@@ -62,7 +62,6 @@ void marks_begin(struct marks *marks, struct str site, const struct url *url,
     marks->strong.count = marks->weak.count = marks->echo_count = 0;
     marks->gist = marks->site = XXH3_64bits(site.ptr, site.len);
     marks->is_dated = shape->is_dated;
-    marks->prose = 0;
     marks->names_month = false;
     for (struct str rest = buf_str(&target), run; (run = shape_cut_run(&rest)).len;) {
         add_echo(marks, run);
@@ -211,7 +210,6 @@ static void add_line(struct marks *marks, struct str text)
         return;
     }
     marks->gist = mix(marks->gist, line.digest);
-    marks->prose = line.count > SHORT_LINE_WORDS ? mix(marks->prose, line.digest) : marks->prose;
     add_mark(marks, line.count > SHORT_LINE_WORDS ? &marks->strong : &marks->weak, line.digest);
     for (size_t i = 0; line.count <= SHORT_LINE_WORDS && i < line.word_count; i++) {
         add_mark(marks, &marks->strong, line.words[i]);

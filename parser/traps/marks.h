@@ -14,10 +14,9 @@ struct marks {
     struct mark_list {
         uint64_t *items;
         size_t count, capacity;
-    } strong,       /* of long lines, of the words of short ones, and of links */
-        weak;       /* of short lines, which may differ by a mere count */
-    uint64_t gist;  /* of all its lines together */
-    uint64_t prose; /* of its long lines together; 0 if it has none */
+    } strong,      /* of long lines, of the words of short ones, and of links */
+        weak;      /* of short lines, which may differ by a mere count */
+    uint64_t gist; /* of all its lines together */
 
     bool names_month;  /* with its year */
     bool skips_tokens; /* however many the page has */

@@ -1,9 +1,12 @@
 #include "parser/traps/siblings.h"
 
+#include <sys/param.h>
+
 #include "parser/traps/views.h"
 
 enum {
     LONGEST_WORD = 24,
+    NEARBY = 2,      /* links on either side that may be of the same row */
     LEAST_PAGES = 8, /* that have a view of themselves, before it counts as one */
     LEAST_ROWS = 3   /* of one list, likewise */
 };
@@ -84,6 +87,20 @@ static bool name_sibling(struct buf *name, const struct url *url, const struct u
     return true;
 }
 
+/* Names the link as a sibling of one nearby or, if `is_reversed`, that one as the link's. */
+static bool name_in_row(struct siblings *siblings, const struct link *link, bool is_reversed)
+{
+    size_t at = siblings->count ? (size_t)(link - siblings->links) : 0;
+    for (size_t i = at - MIN(at, NEARBY); i < MIN(at + NEARBY + 1, siblings->count); i++) {
+        const struct url *near = &siblings->links[i].url;
+        if (i != at && name_sibling(&siblings->name, is_reversed ? near : &link->url,
+                                    is_reversed ? &link->url : near)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool is_known(const struct siblings *siblings, const struct additions *additions)
 {
     return additions_reach(additions, SIBLING_VIEWS, buf_str(&siblings->name), 1);
@@ -113,14 +130,10 @@ enum sibling_role siblings_find_role(struct siblings *siblings, struct additions
         return is_view(siblings, additions, link, SIBLINGS_OF_PAGES, LEAST_PAGES) ? SIBLING_OF_PAGE
                                                                                   : SIBLING_NONE;
     }
-    size_t at = siblings->count ? (size_t)(link - siblings->links) : 0;
-    const struct url *before = at > 0 ? &link[-1].url : &link->url;
-    const struct url *after = at + 1 < siblings->count ? &link[1].url : &link->url;
-    if ((name_sibling(name, &link->url, before) || name_sibling(name, &link->url, after)) &&
+    if (name_in_row(siblings, link, false) &&
         is_view(siblings, additions, link, url_fingerprint(siblings->page), LEAST_ROWS)) {
         return SIBLING_IN_ROW;
     }
-    bool has_view = (name_sibling(name, before, &link->url) && is_known(siblings, additions)) ||
-                    (name_sibling(name, after, &link->url) && is_known(siblings, additions));
-    return has_view ? SIBLING_THING : SIBLING_NONE;
+    return name_in_row(siblings, link, true) && is_known(siblings, additions) ? SIBLING_THING
+                                                                              : SIBLING_NONE;
 }

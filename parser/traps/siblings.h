@@ -8,8 +8,8 @@
 enum sibling_role {
     SIBLING_NONE,
     SIBLING_OF_PAGE, /* a view of the page that has the link */
-    SIBLING_IN_ROW,  /* a view of the same thing as the link beside it */
-    SIBLING_THING,   /* the link beside it is a view of it */
+    SIBLING_IN_ROW,  /* a view of the same thing as a link nearby */
+    SIBLING_THING,   /* a link nearby is a view of it */
 };
 
 struct siblings {

@@ -191,8 +191,8 @@ static void add_step(struct study *study, struct stage_batch *batch, struct stag
     ARGS_ADD(&batch->steps, study, .site = site, .origin = buf_str(&place),
              .target = url_target(&job->url), .kind = str_of(job->kind),
              .tokens = buf_str(&study->sorter.page.tokens), .digests = buf_str(&digests),
-             .strong = buf_str(&strong), .weak = buf_str(&weak), .prose = (int64_t)marks->prose,
-             .has_new_links = links > 0, .nests = nests, .names_month = marks->names_month,
+             .strong = buf_str(&strong), .weak = buf_str(&weak), .has_new_links = links > 0,
+             .nests = nests, .names_month = marks->names_month,
              .is_side_page = job->flags & JOB_SIDE_PAGE);
     study->is_sent = true;
     study->is_stale = !marks->strong.count && marks->weak.count < FEW_WEAK;

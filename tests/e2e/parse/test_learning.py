@@ -112,19 +112,24 @@ def test_sizes_that_change_the_price_of_only_some_products_are_all_fetched(crawl
 
 @pytest.mark.slow
 @pytest.mark.parametrize("is_in_row", [False, True])
-@pytest.mark.parametrize("has_text", [lambda n: n >= 170, lambda n: n % 7 == 6],
-                         ids=["the last few", "one in seven"])
-def test_a_view_in_the_path_that_only_some_things_fill_is_got(crawl, serve, is_in_row, has_text):
-    class Reviewed(traps.FormsInPaths):
-        ROW, OWN = ["reviews"] * is_in_row + ["details"], ["reviews"]
+@pytest.mark.parametrize("layout", [traps.FormsInPaths, traps.FormsBehindALogin])
+def test_tabs_in_the_path_are_fetched_however_little_they_have(crawl, serve, layout, is_in_row):
+    class Tabs(layout):
+        OWN = ["reviews", "specs", "edit"]
+        ROW = OWN * is_in_row + ["details"]
 
         def form(self, number, view):
-            return article((number, view)) if has_text(number) else html(view, "<p>None yet.</p>")
+            if view == "specs":
+                return html(words(number, 2), f"<p>Weight: {number * 7} g")
+            is_filled = view == "reviews" and number == 101
+            return article(view) if is_filled else html(f"{view}: {words(number, 2)}", "None yet.")
 
-    made = Reviewed(200)
+    made = Tabs(150)
     site = serve({"*": made})
-    crawl(site.url(), "--host-connections", 1)
-    assert {made.path_of(n, "reviews") for n in filter(has_text, range(200))} <= set(site.targets())
+    said = crawl(site.url(), "--host-connections", 1, "--delay", "1ms").stderr
+    assert {made.path_of(101, "reviews"), *(made.path_of(n, "specs") for n in range(150))} <= set(
+        site.targets())
+    assert "/edit have nothing new" in said
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@
 --   path             of all its pages so far; or "-" if they have had several
 --   reason           while it is junk, that under which the store remembers its links
 --   skipped, round   how many links it has turned away in that round, with the samples
---   offers, last     how many things have offered it a view of themselves; a digest of the last
+--   offers, last     how many pages have offered it a view of themselves; the last one's path
 --   views, due       how many of those views were samples; the `offers` from which the next is
 --   passed           how many views it has turned away since then
 --   view_round       the one round in which views are sampled, or each would add more junk
@@ -89,11 +89,11 @@ end
 -- A size or a tab may matter on few pages, so views are sampled all over the site: on every fourth
 -- page at first. They are finite, since a view's own variants are none. Each sample is another of
 -- its page's views than the last.
-local function samples_view(record, thing)
-  local digest = string.sub(redis.sha1hex(thing), 1, 4)
+local function samples_view(record, target)
+  local path = string.sub(redis.sha1hex(string.match(target, "^[^?]*")), 1, 4)
   local views = record.views or 0
   record.view_round = record.view_round or record.round
-  record.offers, record.last = (record.offers or 0) + (digest ~= record.last and 1 or 0), digest
+  record.offers, record.last = (record.offers or 0) + (path ~= record.last and 1 or 0), path
   if record.view_round ~= record.round or record.offers < (record.due or PAGES_TO_A_SAMPLE) then
     return false
   elseif (record.passed or 0) < views % 3 then
@@ -111,11 +111,11 @@ function junk.is_sample(links)
 end
 
 -- For a link that the record would put off. Returns the reason, or nil if the link is a sample.
--- `thing` is what kinds.thing_of_view() says of it.
-function junk.skip(record, thing)
+-- `view` is its target if kinds.is_view() holds for it.
+function junk.skip(record, view)
   local round = crawl.state.round.number
   record.skipped, record.round = (record.round == round and record.skipped or 0) + 1, round
-  local is_sample = thing and samples_view(record, thing) or junk.is_sample(record.skipped)
+  local is_sample = view and samples_view(record, view) or junk.is_sample(record.skipped)
   junk.save(record)
   return not is_sample and record.reason or nil
 end

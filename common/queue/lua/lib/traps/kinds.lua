@@ -3,7 +3,7 @@
 --
 --   e, E   a step from an empty page, or from a calendar's empty page
 --   r      a step in a filtered or sorted form of another series, from a page with nothing new
---   w      a word that an article adds to its path; but i for a view of a page that is no article
+--   w      an action that a link adds to its page's path
 --   f      a day on a calendar's page that has new text and no new links
 --
 -- The letters s, t, i, j and f are never junk, so a series goes on while its pages yield.
@@ -11,11 +11,10 @@
 -- A stored format. A kind's record has these fields, beside those of junk.lua:
 --
 --   good        how many of its pages were new
---   varied      how many of a series' pages were not empty, up to five; under the name ARTICLES,
---               how many things of the site were articles, which are new and have long lines
---   prose       a digest of the long lines of the last page, for the views in rows
+--   varied      how many of a series' pages were not empty, up to five
 --   run, pages  the weight and the number of the barren pages since the last good one
 --   refuted     how often a view has been new while the kind was junk
+local actions = require("actions")
 local junk = require("junk")
 local parameters = require("parameters")
 
@@ -25,7 +24,6 @@ local EMPTY = { empty = true, copy = true }
 local HARD = { copy = true }
 local VARIANTS = { v = true, p = true, a = true, r = true }
 local VIEWS_FOR_EACH_REFUTAL = 100
-local ARTICLES = "*"
 
 -- A kind is junk after a run of `patience`, and of as much again for each of up to `most_good` good
 -- pages. A page that noindex sets apart weighs as much as `hidden` others.
@@ -58,27 +56,20 @@ function kinds.is_variant(kind)
 end
 
 -- How many new short lines make a page of this kind new. A filter's page has counts, and a page of
--- a series, or a row's thing, may have no more than a few values. parser/traps/study.c has the
+-- a series, or a view in the path, may have no more than a few rows. parser/traps/study.c has the
 -- usual number too.
 function kinds.short_lines_of(kind)
-  return kinds.is_variant(kind) and math.huge or string.find(kind or "", "^[steEu]") and 2 or 5
+  return kinds.is_variant(kind) and math.huge or string.find(kind or "", "^[steEwu]") and 2 or 5
 end
 
--- A link is a view if it adds a word or a single parameter to a thing, as for a size, a tab or a
--- form. Returns a text that stands for that thing among the kind's links, or nil for another link.
-function kinds.thing_of_view(kind, target)
-  local letter = letter_of(kind)
-  if letter == "v" then
-    return not string.find(target, "[&;]") and string.match(target, "^[^?]*") or nil
-  end
-  return (letter == "w" or letter == "u") and target or nil
+-- Whether the link adds a single parameter to a page that has none, as for a size or a tab.
+function kinds.is_view(kind, target)
+  return letter_of(kind) == "v" and not string.find(target, "[&;]")
 end
 
--- Of two pages with one text, the first counts as new. So a copy to print must come after the page
--- itself, or it would make junk of the page's kind.
-function kinds.is_for_print(target)
-  local rest = string.match(target, "[/?&;=_-][pP]rint(%a*)")
-  return rest == "" or rest == "able" or rest == "er" or string.lower(rest or "") == "view"
+-- Whether the kind's word in the path names an action.
+local function is_action(kind)
+  return (string.find(kind, "^[wu]") or string.find(kind, "^p/%*/")) and actions.are_in(kind)
 end
 
 -- Whether the record of a kind that is junk still lets views through, since some have been new.
@@ -156,14 +147,14 @@ end
 -- new.
 function kinds.refine(site_name, kind, page, series)
   local letter = letter_of(kind)
-  if letter == "s" and page.has_new_links and not string.find(page.kind or "", "^s")
+  if letter == "p" and is_action(kind) then
+    return with_letter("w", kind)
+  elseif letter == "s" and page.has_new_links and not string.find(page.kind or "", "^s")
     and not page.has_begun_series then
     page.has_begun_series = true
     note_varied(site_name, family_of(kind), 3) -- as much as three further pages would
   end
-  if letter == "w" or (letter == "p" and string.find(kind, "^p/%*/[%a_-]+$")) then
-    return with_letter(page.is_article and "w" or letter == "w" and "i" or letter, kind)
-  elseif page.verdict == "new" then
+  if page.verdict == "new" then
     return letter == "d" and not page.has_new_links and with_letter("f", kind) or kind
   elseif letter == "s" then
     return refine_step(site_name, kind, page, series)
@@ -173,23 +164,17 @@ function kinds.refine(site_name, kind, page, series)
   return kind
 end
 
--- Any view in a row may be the thing itself, though a copy of it came first. So such a page counts
--- only if it is for print, or says what the last one said, as forms do; and only on a site whose
--- things say more.
-local function is_side_view(record, step)
-  local last = record.prose
-  record.prose = step.prose
-  return (step.prose == last or kinds.is_for_print(step.target))
-    and varied_of(step.site, ARTICLES) >= 5
-end
-
 -- Returns what the page weighs against its kind: 0 if it says nothing, and nil if it is good. A
--- deeper path that does not nest again may be a real page whose text is short.
+-- deeper path that does not nest again may be a real page whose text is short, and a view that is
+-- no action may be a tab that few things fill.
 local function weigh(rule, step, page)
   if page.is_hidden and rule.hidden then
     return rule.hidden
   elseif letter_of(page.kind) == "p" and page.verdict ~= "copy" and not step.nests
     and page.verdict ~= "new" then
+    return 0
+  elseif string.find(page.kind, "^[wu]") and page.verdict ~= "new"
+    and not (is_action(page.kind) or actions.is_login(step.target)) then
     return 0
   elseif rule.barren[page.verdict] then
     return 1
@@ -207,21 +192,15 @@ function kinds.learn(step, page)
       note_varied(step.site, family_of(page.kind), 1)
     end
   end
-  if page.is_article and (letter == "i" or letter == "u") then
-    note_varied(step.site, ARTICLES, 1)
-  end
   if not rule then
     return
   end
   local record, weight = junk.get(step.site, page.kind), weigh(rule, step, page)
-  if letter == "u" and not is_side_view(record, step) then
-    weight = weight and 0
-  end
   junk.note_path(record, step.target)
   if weight then
     record.run, record.pages = (record.run or 0) + weight, (record.pages or 0) + math.min(weight, 1)
   else
-    if record.reason and kinds.thing_of_view(page.kind, step.target) then
+    if record.reason and kinds.is_view(page.kind, step.target) then
       record.refuted = (record.refuted or 0) + 1
     end
     record.good, record.run, record.pages = (record.good or 0) + 1, nil, nil

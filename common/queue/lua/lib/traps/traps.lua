@@ -11,6 +11,7 @@ local seen = require("seen")
 local site = require("site")
 local entry = require("entry")
 local verdict = require("verdict")
+local actions = require("actions")
 local junk = require("junk")
 local kinds = require("kinds")
 local parameters = require("parameters")
@@ -28,8 +29,7 @@ function traps.study(step)
   local found, is_known = verdict.judge(step, kinds.short_lines_of(step.kind))
   local has_new_links = step.has_new_links and found == "new"
   local page = { kind = step.kind, verdict = found, has_new_links = has_new_links,
-    is_article = found == "new" and step.prose ~= nil, names_month = step.names_month,
-    is_hidden = step.is_side_page and not has_new_links }
+    names_month = step.names_month, is_hidden = step.is_side_page and not has_new_links }
   if not is_known then
     parameters.learn(step, page)
   end
@@ -78,7 +78,7 @@ end
 local function find_junk(site_name, text, target, kind, takes)
   local record = kinds.may_be_junk(kind) and junk.get(site_name, kind)
   if record and record.reason
-    and not (kinds.thing_of_view(kind, target) and kinds.spares_views(record)) then
+    and not (kinds.is_view(kind, target) and kinds.spares_views(record)) then
     return record
   end
   return parameters.find_idle(site_name, entry.origin(text), target, takes, kinds.may_be_junk(kind))
@@ -98,9 +98,10 @@ function traps.stop(job, cap)
 end
 
 -- Variants wait for the site's plain pages, so that they are judged against all that those have.
--- One in a hundred does not, so that a large site's are soon learned. Copies to print come last.
+-- One in a hundred does not, so that a large site's are soon learned. A copy to print comes last:
+-- of two pages with one text the first counts as new, so it would make junk of the page itself.
 local function priority_of(job, kind, target)
-  if kinds.is_for_print(target) then
+  if actions.is_for_print(target) then
     return -3
   elseif not kinds.can_wait(job.site, kind) or string.find(job.fingerprint, "00$") then
     return 0
@@ -132,7 +133,7 @@ function traps.judge(job)
   end
   -- A view that the store offers again has had its chance to be a sample.
   local reason = record and not is_sample
-    and junk.skip(record, not job.was_put_off and kinds.thing_of_view(kind, target))
+    and junk.skip(record, not job.was_put_off and kinds.is_view(kind, target) and target)
   local may_go = not record and may_be_put_off(kind, target)
   job.entry = entry.with_kind(job.entry, kind, may_go and job.fingerprint)
   job.priority = record and 0 or priority_of(job, kind, target)
@@ -157,7 +158,7 @@ function traps.judge_again(s, text)
   if not record or seen.has(voucher_of(fingerprint)) then
     return nil
   end
-  local reason = not is_sample and junk.skip(record, kinds.thing_of_view(kind, target))
+  local reason = not is_sample and junk.skip(record, kinds.is_view(kind, target) and target)
   return reason or false, reason and fingerprint or (string.gsub(text, " n%S+", "", 1))
 end
 
