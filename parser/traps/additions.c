@@ -7,9 +7,11 @@ void additions_clear(struct additions *additions)
     seen_cache_clear(&additions->cache);
 }
 
+/* For a short part, XXH3 lets a small change of the seed cancel one of the bytes. */
 static uint64_t key_of(const struct additions *additions, uint64_t group, struct str part)
 {
-    return XXH3_64bits_withSeed(part.ptr, part.len, additions->host + group);
+    return XXH3_64bits_withSeed(part.ptr, part.len,
+                                XXH3_64bits_withSeed(&group, sizeof group, additions->host));
 }
 
 bool additions_repeat(struct additions *additions, uint64_t group, struct str part, struct str by)

@@ -184,6 +184,20 @@ TEST(a_label_with_a_word_in_the_path_is_a_view_of_a_thing)
     }
 }
 
+TEST(short_parts_in_different_groups_are_not_taken_for_each_other)
+{
+    struct additions additions = {0};
+    char part[8];
+    for (uint64_t group = 0; group < LISTED_AT_DEPTH; group++) {
+        for (int number = 0; number < 100; number++) {
+            snprintf(part, sizeof part, "/%d", number);
+            assert_false(additions_have(&additions, group, str_of(part)));
+            additions_repeat(&additions, group, str_of(part), STR("/"));
+        }
+    }
+    additions_clear(&additions);
+}
+
 TEST(a_link_is_titled_if_no_other_has_its_letters)
 {
     const struct {
@@ -262,6 +276,7 @@ int main(void)
         cmocka_unit_test(links_are_sorted_by_how_they_differ_from_their_page),
         cmocka_unit_test(each_view_of_a_lists_rows_has_its_own_kind_and_no_row_has),
         cmocka_unit_test(a_label_with_a_word_in_the_path_is_a_view_of_a_thing),
+        cmocka_unit_test(short_parts_in_different_groups_are_not_taken_for_each_other),
         cmocka_unit_test(a_link_is_titled_if_no_other_has_its_letters),
         cmocka_unit_test(an_action_passes_its_kind_to_no_page_that_is_new_without_its_token),
         cmocka_unit_test(what_only_repeats_the_url_or_counts_leaves_no_mark),
