@@ -198,7 +198,7 @@ static bool start_redis(struct crawl_dir *dir, struct error *err)
         "--stop-writes-on-bgsave-error", "no", "--shutdown-on-sigterm", "force",
         "--appendonly", has_aof(dir) ? "yes" : "no", "--appendfsync", "always",
         "--logfile", "redis.log", "--loglevel", "warning", "--set-proc-title", "no",
-        "--maxclients", "200", NULL};
+        "--maxclients", "200", "--latency-tracking", "no", NULL};
     /* clang-format on */
     dir->redis = child_start(&(struct child_options){.argv = argv,
                                                      .folder = dir->path,

@@ -50,6 +50,7 @@ struct backend {
     const char *is_among;   /* like IN, for a SELECT that is run once and then followed by "))" */
     const char *join_texts; /* the aggregate that joins texts with a separator */
     const char *others_commits; /* a number that changes when another connection commits; or NULL */
+    bool writes_in_turn;        /* no two transactions write at the same time */
     const char *lock_items;     /* makes the transactions that write items go one at a time */
 
     /* Runs a statement whose results, if any, are all text or bytes. `argument`, unless absent, is

@@ -30,10 +30,13 @@ static bool on_link_row(void *ctx, const struct str *cells)
 static void add_conditions(struct buf *sql, const struct store *store,
                            const struct store_link_filter *filter)
 {
-    buf_printf(sql,
-               " FROM trawl_links WHERE seq > %" PRId64 " AND NOT EXISTS (SELECT 1 FROM pages"
-               " WHERE pages.%s = trawl_links.%s AND pages.row_key = trawl_links.row_key)",
-               filter->after, store->backend->url_key, store->backend->url_key);
+    buf_printf(sql, " FROM trawl_links WHERE seq > %" PRId64, filter->after);
+    if (!store->backend->writes_in_turn) {
+        buf_printf(sql,
+                   " AND NOT EXISTS (SELECT 1 FROM pages"
+                   " WHERE pages.%s = trawl_links.%s AND pages.row_key = trawl_links.row_key)",
+                   store->backend->url_key, store->backend->url_key);
+    }
     if (filter->crawl) {
         buf_printf(sql, " AND crawl = %" PRId64, backend_crawl(filter->crawl));
     }

@@ -428,7 +428,8 @@ const struct backend SQLITE_BACKEND = {
     .is_among = "IN (SELECT * FROM (",
     .join_texts = "group_concat",
     .others_commits = "PRAGMA data_version",
-    .lock_items = "SELECT 1", /* every transaction that writes is alone */
+    .writes_in_turn = true,
+    .lock_items = "SELECT 1",
     .select = sqlite_select,
     .transact = sqlite_transact,
 };

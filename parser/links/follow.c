@@ -100,6 +100,25 @@ static bool is_site_full(struct follower *follower, const struct settings *setti
     return seen_cache_has(&follower->seen, XXH3_64bits(site.ptr, site.len));
 }
 
+/* A link that Redis turns away costs far more than one that is put off here, since the store must
+ * then be told a second time. So a page offers its own host no more plain links than can fit. Only
+ * max-host-pages can turn those away. */
+static bool is_past_room(struct follower *follower, struct stage_batch *batch,
+                         const struct job *job)
+{
+    const struct settings *settings = batch->settings;
+    const struct job *next = &follower->link;
+    if (settings->max_host_pages == SETTING_NONE || settings->max_pages != SETTING_NONE ||
+        next->kind || url_query(&next->url).ptr ||
+        !str_equal(url_host(&next->url), url_host(&job->url))) {
+        return false;
+    }
+    if (follower->own_links == settings->max_host_pages) {
+        stage_report_full(batch, url_host(&job->url));
+    }
+    return ++follower->own_links > settings->max_host_pages;
+}
+
 /* A link that is put off is remembered again if it is found with another reason or depth. */
 static void put_off(struct follower *follower, uint64_t fingerprint, const char *reason)
 {
@@ -152,7 +171,8 @@ static void offer(struct follower *follower, struct stage_batch *batch, const st
         put_off(follower, fingerprint, cap);
     } else if (!note_offer(follower, fingerprint, cap != NULL)) {
         skip(follower, "duplicate", 1);
-    } else if (!cap && is_site_full(follower, batch->settings, &link->url)) {
+    } else if (!cap && (is_site_full(follower, batch->settings, &link->url) ||
+                        is_past_room(follower, batch, job))) {
         skip(follower, "max_host_pages", 1);
         found_link_add(follower->found, next, STR("max_host_pages"));
     } else {
@@ -278,6 +298,7 @@ static void follow_links(struct follower *follower, struct stage_batch *batch,
     skip(follower, "too_many_links", page->links.dropped);
     job_init(&follower->link);
     follower->link.parent = job->url.text.ptr;
+    follower->own_links = 0;
     size_t count = sift(follower, job, &page->links, batch->settings, &is_fruitful);
     study_page(&follower->study, batch, stage_job, page, count, may_be_capped(job, page, count));
     for (size_t i = 0; i < count; i++) {

@@ -17,6 +17,7 @@ struct follower {
     struct study study;
     struct link_judge judge; /* for the page being followed */
     struct buf *found;       /* the links that the store is to remember of that page */
+    int64_t own_links;       /* that page has offered so many plain links to its own host */
     struct job link;         /* the one being offered; it borrows its strings */
     struct {
         const char *reason;

@@ -45,17 +45,24 @@ static void gather_page(struct stage_pages *pages, const struct claimed_job *job
     pages->bytes += job->entry.bytes;
 }
 
+static struct command *steps_for_host(struct stage_batch *batch, struct str host)
+{
+    size_t shard = batch->shards
+                       ? shard_of_site(settings_site(batch->settings, host), batch->shards)
+                       : batch->shard;
+    return shard == batch->shard ? &batch->steps : &batch->links_away[shard];
+}
+
 void stage_admit_link(struct stage_batch *batch, const struct job *link,
                       const struct admission_link *known)
 {
-    struct command *steps = &batch->steps;
-    if (batch->shards) {
-        struct str site = settings_site(batch->settings, url_host(&link->url));
-        size_t shard = shard_of_site(site, batch->shards);
-        steps = shard == batch->shard ? steps : &batch->links_away[shard];
-    }
     batch->links++;
-    admission_add_link(steps, batch->settings, link, known);
+    admission_add_link(steps_for_host(batch, url_host(&link->url)), batch->settings, link, known);
+}
+
+void stage_report_full(struct stage_batch *batch, struct str host)
+{
+    ARGS_ADD(steps_for_host(batch, host), full, .site = settings_site(batch->settings, host));
 }
 
 void stage_tally(struct stage_batch *batch, const char *name, int64_t count)

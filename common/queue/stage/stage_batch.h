@@ -81,6 +81,7 @@ void stage_take_steps(struct stage_batch *batch, enum stage_name stage, struct c
 /* A parser's steps. `tallies` are names to count, one a line; `hop` may be NULL. */
 void stage_admit_link(struct stage_batch *batch, const struct job *link,
                       const struct admission_link *known);
+void stage_report_full(struct stage_batch *batch, struct str host);
 void stage_tally(struct stage_batch *batch, const char *name, int64_t count);
 void stage_finish_parse(struct stage_batch *batch, struct str tallies, const struct job *hop);
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from fleet import follow_advice
+from fleet import follow_advice, trawl
 from outcomes import not_taken
 from sites import page
 
@@ -108,6 +108,14 @@ def test_max_host_pages_holds_for_each_host(crawl, serve):
     done = crawl(*(site.url("/", host) for host in site.hosts), "--max-host-pages", 6)
     assert [len(site.got(host=host)) for host in site.hosts] == [6, 6]
     assert not_taken(done) == {"max_host_pages": 30}
+
+
+def test_links_from_before_max_host_pages_was_set_do_not_use_it_up(crawl, serve):
+    site = serve({"/": page("", *range(10)), "*": page("Page")})
+    crawl(site.url())
+    site.pages["/"] = page("", *range(20))
+    trawl("recrawl", "--dir", "crawl", "--max-host-pages", 5)
+    assert set(site.targets()) == {"/", *(f"/{n}" for n in range(15))}
 
 
 def test_every_link_is_admitted_or_counted(crawl, serve):

@@ -225,6 +225,14 @@ function admission.admit_link(link)
   end
 end
 
+-- A parser takes a site for full once one page has offered it max-host-pages links. It is wrong if
+-- those were not counted, as when they came before the limit was set.
+function admission.check_full(step)
+  if (tonumber(hashes.get(keys.site_pages, step.site)) or 0) < crawl.limits.max_host_pages then
+    cluster.send_to_hub("offer_again", "")
+  end
+end
+
 -- What a parser must know of the links that were turned away.
 function admission.links_reply()
   return calls.reply.links({ full_sites = full_sites })

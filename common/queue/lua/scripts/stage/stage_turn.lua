@@ -30,8 +30,8 @@ local BUSY_BATCH, LONG_GAP_MS, MOST_REST_MS = 8, 100, 100
 
 -- `turn` has the script's arguments, `me`, how many jobs it has `finished`, and whether those of
 -- its step `stored` were still its own, as `is_fresh`.
-local steps = { link = admission.admit_link, evidence = suspicion.note_evidence,
-  study = traps.study, compared = gains.note }
+local steps = { link = admission.admit_link, full = admission.check_full,
+  evidence = suspicion.note_evidence, study = traps.study, compared = gains.note }
 
 -- Returns the pages that follow a step, unless they have been finished before.
 local function finish(turn, count, bytes)
