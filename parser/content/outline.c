@@ -179,10 +179,14 @@ static bool is_another_item(const struct part *part, char last)
 {
     const xmlNode *before = part->node->prev;
     bool ends_word = ascii_is_digit(last) || (last >= 'a' && last <= 'z');
-    if (!ends_word || !before || before->type != XML_ELEMENT_NODE) {
+    if (!ends_word || !before) {
         return false;
     }
     char first = first_character(part->node);
+    bool is_capital = first >= 'A' && first <= 'Z';
+    if (before->type != XML_ELEMENT_NODE) {
+        return part->classes.len && ascii_is_digit(last) && is_capital;
+    }
     if (part->element->kind == ELEMENT_LINK && node_is(before, "a")) {
         return (ascii_is_alpha(first) || ascii_is_digit(first)) &&
                !str_equal(attribute_get(before, "href"), outline_attribute(part, "href"));
@@ -192,7 +196,7 @@ static bool is_another_item(const struct part *part, char last)
         return false;
     }
     return ascii_is_digit(first) ? !ascii_is_digit(last) || !str_equal(classes, part->classes)
-                                 : first >= 'A' && first <= 'Z';
+                                 : is_capital;
 }
 
 static void add_element(struct builder *builder, struct part *parent, const xmlNode *node,
