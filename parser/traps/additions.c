@@ -38,6 +38,15 @@ void additions_count(struct additions *additions, uint64_t group, struct str par
     }
 }
 
+void additions_count_distinct(struct additions *additions, uint64_t group, struct str part,
+                              struct str by, uint64_t most)
+{
+    uint64_t key = key_of(additions, group, part);
+    if (seen_cache_add(&additions->cache, XXH3_64bits_withSeed(by.ptr, by.len, key))) {
+        additions_count(additions, group, part, most);
+    }
+}
+
 bool additions_reach(const struct additions *additions, uint64_t group, struct str part,
                      uint64_t most)
 {

@@ -24,7 +24,10 @@ enum {
     PATH_OF_TOKEN,
     VALUES_OF_TOKEN,
     WITHOUT_TOKENS,
+    BELOW_TOKENS,
+    LISTED_IDS,
     PLAIN_PATHS,
+    CARRIED,
     LABELS,
     VIEWS,
     VALUES_OF_VIEW,
@@ -41,3 +44,7 @@ bool additions_have(const struct additions *additions, uint64_t group, struct st
 void additions_count(struct additions *additions, uint64_t group, struct str part, uint64_t most);
 bool additions_reach(const struct additions *additions, uint64_t group, struct str part,
                      uint64_t most);
+
+/* Counts one more only if the part has not been counted for `by`. */
+void additions_count_distinct(struct additions *additions, uint64_t group, struct str part,
+                              struct str by, uint64_t most);

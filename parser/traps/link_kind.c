@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 #include "common/core/base/mem.h"
-#include "common/core/base/token.h"
+#include "parser/traps/ids.h"
 #include "parser/traps/query.h"
 #include "parser/traps/segments.h"
 
@@ -12,14 +12,14 @@ enum {
     LONGEST_NAME = 100,
     SHORTEST_SUBJECT = 4,
     NEAR_PAGES = 10,
-    LISTED_THINGS = 4, /* links to one path that make a page a list of such things */
-    MANY_TOKENS = 8    /* values of a parameter that is no session's */
+    SEVERAL_PATHS = 4
 };
 
 void link_kinds_clear(struct link_kinds *kinds)
 {
     shape_clear(&kinds->page);
     shape_clear(&kinds->link);
+    buf_clear(&kinds->ids);
     additions_clear(&kinds->additions);
     views_clear(&kinds->views);
     siblings_clear(&kinds->siblings);
@@ -30,17 +30,17 @@ void link_kinds_begin(struct link_kinds *kinds, const struct url *page, const ch
 {
     shape_read(&kinds->page, page);
     kinds->page_letter = kind ? (enum link_kind_letter)kind[0] : LINK_KIND_NONE;
-    siblings_begin(&kinds->siblings, page, links, count);
     kinds->page_digest = url_fingerprint(page);
+    siblings_begin(&kinds->siblings, page, kinds->page_digest, links, count);
     kinds->additions.host = XXH3_64bits(url_origin(page).ptr, url_origin(page).len);
+    buf_truncate(&kinds->ids, 0);
+    ids_write_listed(&kinds->additions, &kinds->page, &kinds->ids);
     for (size_t i = 0; i < count; i++) {
         const struct url *link = &links[i].url;
         if (!url_query(link).len || !str_equal(url_host(link), url_host(page))) {
             continue;
         }
-        if (token_is_in(url_query(link))) {
-            additions_count(&kinds->additions, kinds->page_digest, url_path(link), LISTED_THINGS);
-        }
+        ids_offer(&kinds->additions, kinds->page_digest, link);
         views_offer(&kinds->views, page, link);
     }
     views_learn(&kinds->views, &kinds->additions);
@@ -74,11 +74,11 @@ static void add_parameter(struct buf *name, const struct additions *known, struc
     buf_add(name, known && views_have(known, parameter) ? parameter : query_name(parameter));
 }
 
-/* A path of up to `depth` segments is kept whole. */
+/* A path of up to `depth` segments is kept whole, unless it would give each token a kind. */
 static void add_area_and_names(struct buf *name, const struct shape *link, size_t depth,
                                const struct additions *known)
 {
-    if (segments_count(link->path) <= depth) {
+    if (segments_count(link->path) <= depth && !shape_ends_in_token(link)) {
         buf_add(name, pattern_of_path(link));
     } else {
         add_area(name, link, 2);
@@ -282,59 +282,27 @@ static bool names_page(const struct link_kinds *kinds)
                             : names_subject(&kinds->link, str_skip(segments_last(page->path), 1));
 }
 
-/* Whether the link's page lists things like it, and no list has had this one by a shorter path. */
-static bool is_listed(struct link_kinds *kinds, const struct url *link, struct str id)
-{
-    size_t depth = segments_count(kinds->link.path);
-    if (kinds->link.parameters ||
-        !additions_reach(&kinds->additions, kinds->page_digest, url_path(link), LISTED_THINGS)) {
-        return false;
-    }
-    additions_count(&kinds->additions, LISTED_AT_DEPTH + depth, id, 1);
-    while (depth-- > 0) {
-        if (additions_reach(&kinds->additions, LISTED_AT_DEPTH + depth, id, 1)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool is_known_without_tokens(struct link_kinds *kinds, const struct url *link)
-{
-    return additions_repeat(&kinds->additions, WITHOUT_TOKENS, buf_str(&kinds->link.text),
-                            url_target(link));
-}
-
-/* Whether the link asks for another view of a thing that has a token for its id, such as the files
- * of a commit. The thing itself is the link that a list of such things has, or else the first. A
- * link to a page that is new without its token is no view, since that token may be a session's. */
-static bool views_thing(struct link_kinds *kinds, const struct url *link)
-{
-    struct additions *additions = &kinds->additions;
-    bool does = false;
-    for (struct str rest = buf_str(&kinds->link.tokens); rest.len;) {
-        struct str token = str_cut(&rest, ' ');
-        struct str id = query_value(token);
-        if (id.len && !additions_have(additions, PATH_OF_TOKEN, id)) {
-            additions_count(additions, VALUES_OF_TOKEN, query_name(token), MANY_TOKENS);
-        }
-        bool is_known = id.len && additions_repeat(additions, PATH_OF_TOKEN, id, url_target(link));
-        does |= id.len && !is_listed(kinds, link, id) && is_known &&
-                additions_reach(additions, VALUES_OF_TOKEN, query_name(token), MANY_TOKENS);
-    }
-    return kinds->link.tokens.len && is_known_without_tokens(kinds, link) && does;
-}
-
-/* Whether the link only carries its page's parameters to a path that is known without them. */
-static bool carries_query(const struct link_kinds *kinds)
+/* Whether the link only carries its page's parameters to a path that is known without them. A
+ * parameter that several such paths have had is no thing's id, so the first link that carries it to
+ * any other path makes that path known. */
+static bool carries_query(struct link_kinds *kinds)
 {
     const struct shape *link = &kinds->link;
+    struct additions *additions = &kinds->additions;
+    struct str name = STR_NONE;
     for (struct str rest = link->query; rest.len;) {
-        if (!query_has(kinds->page.query, query_cut(&rest))) {
+        struct str parameter = query_cut(&rest);
+        if (!query_has(kinds->page.query, parameter)) {
             return false;
         }
+        name = query_name(parameter);
     }
-    return link->parameters && additions_reach(&kinds->additions, PLAIN_PATHS, link->path, 1);
+    if (!name.len || !additions_reach(additions, PLAIN_PATHS, link->path, 1)) {
+        return name.len && additions_reach(additions, CARRIED, name, SEVERAL_PATHS) &&
+               additions_repeat(additions, CARRIED, link->path, link->query);
+    }
+    additions_count_distinct(additions, CARRIED, name, link->path, SEVERAL_PATHS);
+    return true;
 }
 
 static bool chooses_view(const struct link_kinds *kinds)
@@ -355,10 +323,16 @@ static enum link_kind_letter sort(struct link_kinds *kinds, const struct link *f
         buf_add(name, buf_str(&link->pattern));
         return is_like_page(kinds) ? LINK_KIND_DATED_STEP : LINK_KIND_DATE;
     }
+    struct str versions = ids_find_version(&kinds->additions, link, url);
+    if (versions.len) {
+        buf_printf(name, "%.*s*", STR_ARG(versions));
+        return LINK_KIND_VERSION;
+    }
     bool has_own_path = str_equal(kinds->page.path, link->path);
     size_t start = name->len;
     enum link_kind_letter letter = has_own_path ? sort_by_query(kinds, name) : LINK_KIND_NONE;
-    bool is_action = url_query(url).len && !letter && views_thing(kinds, url);
+    bool is_action = url_query(url).len && !letter &&
+                     ids_choose_view(&kinds->additions, kinds->page_digest, link, url);
     if ((is_action || (letter == LINK_KIND_VARIANT && chooses_view(kinds))) &&
         views_is_titled(&kinds->additions, found)) {
         buf_truncate(name, start);
@@ -375,7 +349,7 @@ static enum link_kind_letter sort(struct link_kinds *kinds, const struct link *f
     /* A step from an action counts as that action. But a real page under another session's token
      * passes for an action too, and may be the first to show the next page. */
     if (letter == LINK_KIND_STEP && kinds->page_letter == LINK_KIND_ACTION && link->tokens.len &&
-        !is_known_without_tokens(kinds, url)) {
+        !ids_differ_only(&kinds->additions, link, url)) {
         return LINK_KIND_THING;
     }
     if (letter || !(link->parameters || link->tokens.len)) {
@@ -414,6 +388,9 @@ enum link_kind_letter link_kinds_sort(struct link_kinds *kinds, const struct lin
 {
     size_t start = out->len;
     shape_read(&kinds->link, &link->url);
+    if (!str_equal(kinds->page.path, kinds->link.path) || kinds->link.tokens.len) {
+        ids_note_row(&kinds->additions, kinds->page_digest, &kinds->link);
+    }
     buf_add_char(out, ' ');
     enum link_kind_letter letter = sort(kinds, link, out);
     if (!letter || letter == LINK_KIND_THING) {

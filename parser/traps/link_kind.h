@@ -22,6 +22,7 @@ enum link_kind_letter {
                                post's link has */
     LINK_KIND_VIEW = 'w',   /* another view of its page, by a word in the path (siblings.h) */
     LINK_KIND_ROW_VIEW = 'u', /* such a view of a thing in a list */
+    LINK_KIND_VERSION = 'h',  /* a known path below another token (ids.h) */
     LINK_KIND_THING = 'i',    /* any other with one parameter, with only tokens, or with a title */
     LINK_KIND_QUERY = 'o',    /* any other with several, or with a view (views.h) */
 };
@@ -29,6 +30,7 @@ enum link_kind_letter {
 /* Zeroed is ready. */
 struct link_kinds {
     struct shape page, link; /* of the last link that was sorted */
+    struct buf ids;          /* the page's parameters that are known to be ids (ids.h) */
 
     /* Private. */
     struct additions additions;

@@ -3,6 +3,7 @@
 #include "common/core/base/mem.h"
 #include "common/core/base/token.h"
 #include "parser/traps/query.h"
+#include "parser/traps/segments.h"
 
 enum {
     FIRST_YEAR = 1900,
@@ -66,12 +67,12 @@ static bool is_whole_date(struct str digits)
                                    is_between(str_head(str_skip(digits, 4), 2), 1, 12));
 }
 
-static bool is_dated(const struct shape *shape)
+/* `rest` is the shape's text, or the end of that. */
+static bool has_date(const struct shape *shape, struct str rest)
 {
     bool has_year = false;
     bool has_month = false;
     size_t letters_after = 0;
-    struct str rest = buf_str(&shape->text);
     for (struct str run; (run = shape_cut_run(&rest)).len;) {
         bool is_year = run.len == 4 && is_between(run, FIRST_YEAR, LAST_YEAR);
         bool is_month = (run.len <= 2 && is_between(run, 1, 53)) || shape_is_month(run);
@@ -99,10 +100,15 @@ static void write_pattern(struct shape *shape)
     }
 }
 
+static bool has_token(struct str value)
+{
+    return token_is_in(value) && !is_midnight(value) && !str_contains_nocase(value, "%2f") &&
+           str_find(value, '/') == value.len;
+}
+
 static bool note_token(struct shape *shape, struct str part, struct str value)
 {
-    bool is_token = token_is_in(value) && !is_midnight(value) &&
-                    !str_contains_nocase(value, "%2f") && str_find(value, '/') == value.len;
+    bool is_token = has_token(value);
     if (is_token) {
         buf_printf(&shape->tokens, " %.*s ", STR_ARG(part));
     }
@@ -118,6 +124,11 @@ static void add_path(struct shape *shape, struct str path)
         buf_add_char(&shape->text, '/');
         buf_add(&shape->text, rest.ptr && note_token(shape, name, name) ? STR("*") : name);
     }
+}
+
+bool shape_ends_in_token(const struct shape *shape)
+{
+    return has_token(str_skip(segments_last(shape->path), 1));
 }
 
 void shape_read(struct shape *shape, const struct url *url)
@@ -136,7 +147,9 @@ void shape_read(struct shape *shape, const struct url *url)
     }
     shape->path = str_head(buf_str(&shape->text), path_len);
     shape->query = str_skip(buf_str(&shape->text), path_len + 1);
-    shape->is_dated = is_dated(shape);
+    /* The digits of a token may pass for a year or a month. */
+    shape->is_dated = has_date(shape, buf_str(&shape->text)) &&
+                      (!shape_ends_in_token(shape) || has_date(shape, shape->query));
     write_pattern(shape);
 }
 

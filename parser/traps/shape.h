@@ -9,14 +9,15 @@ struct shape {
     struct buf pattern;     /* of both, with a '#' for each number or month */
     size_t parameters;      /* in `query` */
     struct buf tokens;      /* each parameter or segment that is one, with a space on each side */
+    struct buf text;        /* has `path` and `query` */
     bool is_dated;          /* it names a month or a day, and no article of that day */
-
-    /* Private. */
-    struct buf text;
 };
 
 void shape_read(struct shape *shape, const struct url *url);
 void shape_clear(struct shape *shape);
+
+/* Whether the last segment has a token. That stays in `path`, since it is the page's name. */
+bool shape_ends_in_token(const struct shape *shape);
 
 /* Whether `word` is the English name of a month, whole or in three letters. */
 bool shape_is_month(struct str word);

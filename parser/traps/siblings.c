@@ -16,9 +16,10 @@ void siblings_clear(struct siblings *siblings)
     buf_clear(&siblings->name);
 }
 
-void siblings_begin(struct siblings *siblings, const struct url *page, const struct link *links,
-                    size_t count)
+void siblings_begin(struct siblings *siblings, const struct url *page, uint64_t page_digest,
+                    const struct link *links, size_t count)
 {
+    siblings->page_digest = page_digest;
     siblings->page = page;
     siblings->links = links;
     siblings->count = count;
@@ -131,7 +132,7 @@ enum sibling_role siblings_find_role(struct siblings *siblings, struct additions
                                                                                   : SIBLING_NONE;
     }
     if (name_in_row(siblings, link, false) &&
-        is_view(siblings, additions, link, url_fingerprint(siblings->page), LEAST_ROWS)) {
+        is_view(siblings, additions, link, siblings->page_digest, LEAST_ROWS)) {
         return SIBLING_IN_ROW;
     }
     return name_in_row(siblings, link, true) && is_known(siblings, additions) ? SIBLING_THING

@@ -17,6 +17,7 @@ struct siblings {
 
     /* Private. */
     const struct url *page;
+    uint64_t page_digest;
     const struct link *links;
     size_t count;
 };
@@ -24,8 +25,8 @@ struct siblings {
 void siblings_clear(struct siblings *siblings);
 
 /* `page` and its `links` are borrowed until the next page. */
-void siblings_begin(struct siblings *siblings, const struct url *page, const struct link *links,
-                    size_t count);
+void siblings_begin(struct siblings *siblings, const struct url *page, uint64_t page_digest,
+                    const struct link *links, size_t count);
 
 /* For one of those links. It notes in `additions` what the link shows. */
 enum sibling_role siblings_find_role(struct siblings *siblings, struct additions *additions,

@@ -168,6 +168,16 @@ static size_t make_marks(struct study *study, struct str site, const struct page
     return links;
 }
 
+static void mark_parent(const struct job *job, struct buf *out)
+{
+    struct url parent = {0};
+    if (job->kind && job->kind[0] == LINK_KIND_NESTED &&
+        url_parse(&parent, str_of(job->parent), NULL)) {
+        marks_write_one(url_fingerprint(&parent), out);
+    }
+    url_clear(&parent);
+}
+
 static void add_step(struct study *study, struct stage_batch *batch, struct stage_job *stage_job,
                      struct page *page, bool nests)
 {
@@ -175,6 +185,7 @@ static void add_step(struct study *study, struct stage_batch *batch, struct stag
     struct marks *marks = &study->marks;
     struct str site = settings_site(page->settings, url_host(&job->url));
     struct buf digests = {0};
+    struct buf parent = {0};
     struct buf strong = {0};
     struct buf weak = {0};
     struct buf place = {0};
@@ -185,18 +196,20 @@ static void add_step(struct study *study, struct stage_batch *batch, struct stag
     marks_write_one(marks->gist, &digests);
     marks_write_one(digest_core(page, &stage_job->record, &job->url), &digests);
     marks_write_one(url_fingerprint(&job->url), &digests);
+    mark_parent(job, &parent);
     marks_write(&marks->strong, MOST_STRONG, &strong);
     marks_write(&marks->weak, MOST_WEAK, &weak);
     frontier_entry_write_origin(&job->url, site, &place);
     ARGS_ADD(&batch->steps, study, .site = site, .origin = buf_str(&place),
              .target = url_target(&job->url), .kind = str_of(job->kind),
              .tokens = buf_str(&study->sorter.page.tokens), .digests = buf_str(&digests),
-             .strong = buf_str(&strong), .weak = buf_str(&weak), .has_new_links = links > 0,
-             .nests = nests, .names_month = marks->names_month,
-             .is_side_page = job->flags & JOB_SIDE_PAGE);
+             .parent = buf_str(&parent), .strong = buf_str(&strong), .weak = buf_str(&weak),
+             .has_new_links = links > 0, .nests = nests, .names_month = marks->names_month,
+             .is_side_page = job->flags & JOB_SIDE_PAGE, .ids = buf_str(&study->sorter.ids));
     study->is_sent = true;
     study->is_stale = !marks->strong.count && marks->weak.count < FEW_WEAK;
     buf_clear(&digests);
+    buf_clear(&parent);
     buf_clear(&strong);
     buf_clear(&weak);
     buf_clear(&place);

@@ -4,6 +4,7 @@ The sites are named by `--sites`, with commas between. `--peers 0` leaves out wg
 """
 
 import subprocess
+import time
 from pathlib import Path
 
 from contenders import wget_flags
@@ -13,8 +14,10 @@ from fleet import BIN
 from scenarios import programs, traps
 from sites import Site
 
-PROGRAMS = [programs.MediaWiki, programs.DokuWiki, programs.Cgit, programs.Gitweb, programs.Hgweb]
+PROGRAMS = [programs.MediaWiki, programs.DokuWiki, programs.Cgit, programs.Gitweb, programs.Hgweb,
+            programs.Fossil]
 SPIDER = Path(__file__).resolve().with_name("any_link_spider.py")
+LONGEST_CRAWL_S = 1800
 
 
 def trawl_command(url, flags):
@@ -31,15 +34,19 @@ def scrapy_command(url, flags):
 
 
 def count(made, command, most, is_shown=False):
-    """Returns the requests, the real pages among them, and the exit code. After `most` requests
-    every answer is a 404, which ends any crawl."""
+    """Returns the requests, the real pages among them, and the exit code. The crawler is stopped
+    after `most` requests."""
     site = Site({"*": lambda request: made if len(site.requests) <= most else None})
-    with scratch() as folder:
-        done = subprocess.run(command(site.url(made.seed), getattr(made, "flags", [])), cwd=folder,
-                              capture_output=True, text=True, timeout=1800)
+    deadline = time.monotonic() + LONGEST_CRAWL_S
+    with scratch() as folder, open(folder / "said", "w+") as said:
+        with subprocess.Popen(command(site.url(made.seed), getattr(made, "flags", [])), cwd=folder,
+                              stdout=subprocess.DEVNULL, stderr=said) as done:
+            while done.poll() is None and len(site.requests) < most and time.monotonic() < deadline:
+                time.sleep(0.1)
+            done.terminate()
+        if is_shown:
+            print((folder / "said").read_text(), *site.targets(), sep="\n")
     site.stop()
-    if is_shown:
-        print(done.stderr, *site.targets(), sep="\n")
     found = {made.name_of(target) for target in site.targets()[:most]} & made.real
     return len(site.got()), len(found), done.returncode
 

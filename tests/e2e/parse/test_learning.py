@@ -133,6 +133,106 @@ def test_tabs_in_the_path_are_fetched_however_little_they_have(crawl, serve, lay
 
 
 @pytest.mark.slow
+def test_a_tab_whose_empty_pages_are_all_alike_is_fetched_and_a_copy_of_its_thing_is_not(crawl,
+                                                                                         serve):
+    class Tabs(traps.Generated):
+        def serve(self, path, query):
+            thing, _, tab = path[3:].partition("/")
+            if tab == "reviews":
+                return article(path) if thing == "101" else html("Reviews", "None yet.")
+            return html("Home", self.index()) if path == "/" else article(thing, "".join(
+                link(f"/p/{thing}/{each}", each) for each in ("reviews", "drucken")))
+
+    site = serve({"*": Tabs(150)})
+    said = crawl(site.url(), "--host-connections", 1, "--delay", "1ms").stderr
+    assert "/p/101/reviews" in site.targets()
+    assert "/drucken have nothing new" in said and "/reviews" not in said
+
+
+def digest(number):
+    return hashlib.sha1(str(number).encode()).hexdigest()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_own_figures", [False, True])
+def test_the_same_files_below_each_commit_are_put_off_unless_they_differ(crawl, serve,
+                                                                         has_own_figures):
+    names = [words(("file", n), 1) for n in range(25)]
+    files = {f"/tree/{digest(n)}/{name}": html(name, f"<p>{words(name, 30)}<p>{words(n, 20)}" +
+                                               f"<p>Lines: {n * 25 + at + 100}" * has_own_figures)
+             for n in range(30) for at, name in enumerate(names)}
+    commits = {f"/tree/{digest(n)}/": html("Commit", f"<p>{words(n, 20)}<p>" + "".join(
+        link(name, name) for name in names)) for n in range(30)}
+    site = serve({"/": page("Log", *commits), **commits, **files})
+    said = crawl(site.url(), "--host-connections", 1, "--delay", "1ms").stderr
+    got = set(files) & set(site.targets())
+    assert {target.rpartition("/")[2] for target in got} == set(names)
+    assert got == set(files) if has_own_figures else "like /tree/*/* have nothing new" in said
+
+
+@pytest.mark.parametrize("layout", ["/shop/{1}?id={0}", "/item/{}/{}", "/shop/{1}?id={2}"])
+@pytest.mark.parametrize("own", [lambda n: words(n, 3), lambda n: f"Size {n + 1000}"],
+                         ids=["a name", "a figure"])
+def test_listed_things_that_share_their_title_and_longest_line_are_fetched(crawl, serve, layout,
+                                                                           own):
+    things = {layout.format(digest(n), ["new", "used"][n % 2], n):
+              html("Shop", f"<p>{own(n)}<p>{words('terms', 30)}") for n in range(100)}
+    site = serve({"/": page("All", *things), **things})
+    crawl(site.url(), "--host-connections", 1, "--delay", "1ms")
+    assert set(things) <= set(site.targets())
+
+
+@pytest.mark.slow
+def test_a_sessions_token_is_told_from_an_id_beside_it(crawl, serve):
+    def shop(request):
+        token, own = secrets.token_hex(8), dict(parse_qsl(request.target[3:])).get("id")
+        return article(own, f"<p>Visitor {next(VISITORS)}<p>" + "".join(
+            link(f"/x?id={digest(n)}&t={token}", words(n, 2)) for n in range(30)))
+
+    site = serve({"/robots.txt": None, "*": shop})
+    done = crawl(site.url(), "--max-pages", 1000)
+    assert {f"/x?id={digest(n)}" for n in range(30)} <= {t[:46] for t in site.targets()}
+    assert len(site.got()) < 1000 and "The crawl is complete." in done.stderr
+
+
+@pytest.mark.slow
+def test_a_list_whose_length_can_be_doubled_for_good_ends(crawl, serve):
+    """Every link carries the length along, and the commits' digests are their pages' names."""
+    def browser(request):
+        path, _, query = request.target.partition("?")
+        length, (view, _, name) = int(query[2:] or 8), path[1:].partition("/")
+        at = next((n for n in range(40) if digest(n) == name), 0)
+        menu = "".join(link(f"/{each}{'?' * bool(query)}{query}", each.partition("/")[0]) for each
+                       in ("tags", "help", "about", "people", f"log/{name or digest(0)}"))
+        if view != "log":
+            return article(path, menu)
+        return html("Log", menu + "".join(
+            "<li>" + link(f"/rev/{digest(n)}{'?' * bool(query)}{query}", words(n, 2))
+            for n in range(at, min(at + length, 40))) +
+            link(f"?n={length * 2}", "More") + link(f"?n={max(length // 2, 1)}", "Less"))
+
+    site = serve({"/robots.txt": None, "*": browser})
+    done = crawl(site.url(), "--max-pages", 2500)
+    assert not re.search(r"like /\w+/[^*]", done.stderr), "each digest has a kind of its own"
+    assert {f"/rev/{digest(n)}" for n in range(40)} <= {t.partition("?")[0] for t in site.targets()}
+    assert len(site.got()) < 2500 and "The crawl is complete." in done.stderr
+
+
+@pytest.mark.slow
+def test_cursors_that_lead_on_past_the_last_row_end(crawl, serve):
+    cursors = {f"/feed?after={digest(n)}": n for n in range(1000)}
+
+    def feed(request):
+        number = cursors[request.target]
+        return html("Feed", f"<p>{words(number, 20) if number < 100 else 'That is all.'}<p>" +
+                    link(f"?after={digest(number + 1)}", "Older"))
+
+    site = serve({"/robots.txt": None, "*": feed})
+    done = crawl(site.url(next(iter(cursors))))
+    assert 100 < len(site.got()) < 200 and "has run into empty pages" in done.stderr
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["/{view}/{n}", "/?do={view}&id={n}"])
 def test_an_article_is_the_original_though_its_row_has_a_copy_to_print_first(crawl, serve, layout):
     urls = {layout.format(view=view, n=n): (n, view) for n in range(100, 220)

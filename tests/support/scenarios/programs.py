@@ -214,7 +214,7 @@ class Gitweb(GitBrowser):
 
 
 class Hgweb(Server, GitBrowser):
-    """Mercurial's browser, over the same history. No rule is to be tuned on it."""
+    """Mercurial's browser, over the same history."""
 
     flags = GitBrowser.flags
     seed = "/"
@@ -236,3 +236,45 @@ class Hgweb(Server, GitBrowser):
         if view == "rev":
             return self.commits[0] if revision == "tip" else revision[:12]
         return file if view == "file" and revision in ("tip", self.commits[0]) else None
+
+
+class Fossil(Server, GitBrowser):
+    """Fossil's own site, over the same history. No rule is to be tuned on it."""
+
+    flags = GitBrowser.flags
+    seed = "/timeline"
+
+    def __init__(self, folder):
+        self.make_repository(folder)
+        files, root = self.real - set(self.commits), folder / "repo.fossil"
+        env = {"HOME": str(folder), "USER": "tester"}
+
+        def fossil(*words, **options):
+            return run("fossil", *words, env={**os.environ, **env}, **options)
+
+        fossil("import", "--git", root, input=run("git", "-C", folder / "repo", "fast-export",
+                                                  "--all"))
+        fossil("user", "capabilities", "nobody", "ghjorz", "-R", root)  # With "h" it shows links.
+        self.commits = fossil("timeline", "-t", "ci", "-n", "0", "-F", "%H", "-R", root).split()[
+            :len(self.commits)]
+        self.newest = {digest: name for _, name, digest, *_ in (
+            line.split() for line in fossil("artifact", self.commits[0], "-R", root).splitlines()
+            if line.startswith("F "))}
+        self.real = files | set(self.commits)
+        self.start(root, env)
+
+    def command(self, root):
+        return ["fossil", "server", root, "--localhost", "--nojail", "--port", str(self.port)]
+
+    def name_of(self, target):
+        """Links shorten a digest, which may be a commit's or a file's."""
+        parts = urlsplit(target)
+        view, _, name = unquote(parts.path)[1:].partition("/")
+        query = dict(parse_qsl(parts.query))
+        name = name or query.get("name", "-")
+        if view in ("info", "ci", "vinfo", "artifact"):
+            return next((self.newest.get(digest, digest) for digest in [*self.commits, *self.newest]
+                         if digest.startswith(name)), None)
+        commit = query.get("ci", "tip")
+        is_newest = commit in ("tip", "trunk", "master") or self.commits[0].startswith(commit)
+        return name if view == "file" and is_newest else None

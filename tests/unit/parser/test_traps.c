@@ -80,6 +80,8 @@ TEST(links_are_sorted_by_how_they_differ_from_their_page)
         {"/x/two/", "print/", "p/*/print"},
         {"/x/two/print/", "print/", "p/x/*/*"},
         {"/", "/about?sid=a3f9c21b", "i/about"},
+        {"/", "/rev/1994ab093b07?n=7", "i/rev/*?n"},
+        {"/", "/room/1994ab093b07?month=2027-01", "d/room/#ab#b#?month=#-#"},
     };
     struct link_kinds kinds = {0};
     struct url page = {0};

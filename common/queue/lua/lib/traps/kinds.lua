@@ -17,6 +17,7 @@
 local actions = require("actions")
 local junk = require("junk")
 local parameters = require("parameters")
+local verdict = require("verdict")
 
 local SOFT = { faint = true, stale = true, empty = true, copy = true }
 local NOTHING_NEW = { stale = true, empty = true, copy = true }
@@ -24,6 +25,7 @@ local EMPTY = { empty = true, copy = true }
 local HARD = { copy = true }
 local VARIANTS = { v = true, p = true, a = true, r = true }
 local VIEWS_FOR_EACH_REFUTAL = 100
+local COPIES_IN_A_CHAIN = 8 -- before the things that they lead to count as a series
 
 -- A kind is junk after a run of `patience`, and of as much again for each of up to `most_good` good
 -- pages. A page that noindex sets apart weighs as much as `hidden` others.
@@ -36,6 +38,7 @@ local RULES = {
   o = { patience = 32, most_good = math.huge, barren = HARD, hidden = 11 },
   k = { patience = 32, most_good = 2, barren = HARD },
   d = { patience = 48, most_good = 4, barren = NOTHING_NEW },
+  h = { patience = 32, most_good = 2, barren = NOTHING_NEW },
   r = { patience = 8, most_good = 1, barren = SOFT },
   e = { patience = 48, most_good = 0, barren = EMPTY },
   E = { patience = 96, most_good = 0, barren = EMPTY },
@@ -118,7 +121,7 @@ end
 -- Whether links of the kind are to be fetched after the site's others.
 function kinds.can_wait(site_name, kind)
   local letter = letter_of(kind)
-  return VARIANTS[letter] or letter == "j" or letter == "k"
+  return VARIANTS[letter] or string.find(letter, "[jkh]") ~= nil
     or (letter == "s" and has_simpler_series(site_name, kind))
 end
 
@@ -160,21 +163,30 @@ function kinds.refine(site_name, kind, page, series)
     return refine_step(site_name, kind, page, series)
   elseif letter == "t" and EMPTY[page.verdict] then
     return with_letter("E", kind)
+  elseif letter == "i" and page.verdict == "copy" and series >= COPIES_IN_A_CHAIN then
+    return with_letter("e", kind)
   end
   return kind
 end
 
--- Returns what the page weighs against its kind: 0 if it says nothing, and nil if it is good. A
--- deeper path that does not nest again may be a real page whose text is short, and a view that is
--- no action may be a tab that few things fill.
+-- Whether a page that is not new says nothing of its kind. A deeper path that does not nest again
+-- may be a real page whose text is short. A word that is no action may be a tab that few things
+-- fill, and whose empty pages are all alike; a kind that ends in a star has no one word.
+local function is_excused(step, page)
+  if actions.is_login(step.target) then
+    return false
+  elseif letter_of(page.kind) == "p" then
+    return not step.nests and not (page.verdict == "copy"
+      and (string.find(page.kind, "%*$") or verdict.repeats_parent(step)))
+  end
+  return string.find(page.kind, "^[wu]") and not is_action(page.kind)
+end
+
+-- Returns what the page weighs against its kind: 0 if it says nothing, and nil if it is good.
 local function weigh(rule, step, page)
   if page.is_hidden and rule.hidden then
     return rule.hidden
-  elseif letter_of(page.kind) == "p" and page.verdict ~= "copy" and not step.nests
-    and page.verdict ~= "new" then
-    return 0
-  elseif string.find(page.kind, "^[wu]") and page.verdict ~= "new"
-    and not (is_action(page.kind) or actions.is_login(step.target)) then
+  elseif page.verdict ~= "new" and is_excused(step, page) then
     return 0
   elseif rule.barren[page.verdict] then
     return 1

@@ -140,14 +140,30 @@ local function next_state(base, state, finding)
     or "d"
 end
 
+-- Whether the page has the text of its base's `first`, or nearly. A session's pages may have
+-- teasers and counters, but the things of a list may differ in no more than a figure.
+local function is_like(first, step, page, is_token, is_id)
+  local text, _, core = verdict.digests(step)
+  local is_near = string.sub(first, 17, 24) == core
+  local has_same_title = string.sub(first, 17, 19) == string.sub(core, 1, 3)
+  local has_nothing_new = page.verdict ~= "new" and page.verdict ~= "faint"
+  if string.sub(first, 1, 8) == text then
+    return true
+  elseif is_id and not has_nothing_new then
+    return false
+  elseif not is_token then
+    return is_near and page.verdict ~= "new"
+  end
+  return is_near or (has_same_title and has_nothing_new)
+end
+
 local function compare(step, page, each, base, first)
-  local text, url, core = verdict.digests(step)
+  local text, url = verdict.digests(step)
   local value, state = string.sub(step.target, each.from + 1, each.to), state_of(first)
   local is_token = string.find(step.tokens, " " .. value .. " ", 1, true) ~= nil
-  local is_copy, is_near = string.sub(first, 1, 8) == text, string.sub(first, 17, 24) == core
-  local has_same_title = string.sub(first, 17, 19) == string.sub(core, 1, 3)
-  local is_same = is_copy or (is_near and (is_token or page.verdict ~= "new"))
-    or (is_token and has_same_title and page.verdict ~= "new" and page.verdict ~= "faint")
+  local is_id = string.find(step.ids, " " .. value .. " ", 1, true) ~= nil
+  local is_copy = string.sub(first, 1, 8) == text
+  local is_same = is_like(first, step, page, is_token, is_id)
   if string.sub(first, 9, 16) == url then
     return
   end

@@ -55,4 +55,9 @@ function verdict.judge(step, short_lines)
   return found, false
 end
 
+-- For a step that has been judged: whether its page has the text of the page that led to it.
+function verdict.repeats_parent(step)
+  return string.sub(marks.get((verdict.digests(step))), 1, WIDTH) == step.parent
+end
+
 return verdict
