@@ -2,7 +2,8 @@
 
 #include "common/core/base/mem.h"
 
-/* Each fingerprint has two places, the newer first. */
+/* Each fingerprint has two places. The first has the one that was last added or found, so that what
+ * every page asks for outlasts what is asked for once. */
 enum {
     PAIRS = 1 << 17
 };
@@ -20,8 +21,12 @@ static uint64_t *pair_of(const struct seen_cache *cache, uint64_t fingerprint)
 
 bool seen_cache_has(const struct seen_cache *cache, uint64_t fingerprint)
 {
-    const uint64_t *pair = cache->slots && fingerprint ? pair_of(cache, fingerprint) : NULL;
-    return pair && (pair[0] == fingerprint || pair[1] == fingerprint);
+    uint64_t *pair = cache->slots && fingerprint ? pair_of(cache, fingerprint) : NULL;
+    if (pair && pair[1] == fingerprint) {
+        pair[1] = pair[0];
+        pair[0] = fingerprint;
+    }
+    return pair && pair[0] == fingerprint;
 }
 
 bool seen_cache_add(struct seen_cache *cache, uint64_t fingerprint)

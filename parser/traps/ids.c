@@ -113,9 +113,10 @@ bool ids_choose_view(struct additions *additions, uint64_t page, const struct sh
 struct str ids_find_version(struct additions *additions, const struct shape *shape,
                             const struct url *link)
 {
-    struct str pattern = buf_str(&shape->pattern);
-    struct str folder = shape->tokens.len && !url_query(link).len ? head_of(pattern) : pattern;
-    if (folder.len == pattern.len || !ids_differ_only(additions, shape, link)) {
+    struct str pattern = shape_path_pattern(shape);
+    struct str folder = shape->tokens.len ? head_of(pattern) : pattern;
+    if (folder.len == pattern.len ||
+        !additions_repeat(additions, PATH_WITHOUT_TOKENS, shape->path, url_path(link))) {
         return STR_NONE;
     }
     additions_count_distinct(additions, BELOW_TOKENS, folder, pattern, MANY_PATHS);

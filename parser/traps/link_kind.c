@@ -46,12 +46,6 @@ void link_kinds_begin(struct link_kinds *kinds, const struct url *page, const ch
     views_learn(&kinds->views, &kinds->additions);
 }
 
-static struct str pattern_of_path(const struct shape *shape)
-{
-    struct str pattern = buf_str(&shape->pattern);
-    return str_cut(&pattern, '?');
-}
-
 static bool is_like_page(const struct link_kinds *kinds)
 {
     return str_equal(buf_str(&kinds->page.pattern), buf_str(&kinds->link.pattern));
@@ -60,7 +54,7 @@ static bool is_like_page(const struct link_kinds *kinds)
 /* Appends the link's first `most` folders, and a star for the rest. */
 static void add_area(struct buf *name, const struct shape *link, size_t most)
 {
-    struct str rest = segments_folder(pattern_of_path(link));
+    struct str rest = segments_folder(shape_path_pattern(link));
     for (size_t i = 0; i <= most && rest.ptr; i++) {
         buf_add(name, str_cut(&rest, '/'));
         buf_add_char(name, '/');
@@ -79,7 +73,7 @@ static void add_area_and_names(struct buf *name, const struct shape *link, size_
                                const struct additions *known)
 {
     if (segments_count(link->path) <= depth && !shape_ends_in_token(link)) {
-        buf_add(name, pattern_of_path(link));
+        buf_add(name, shape_path_pattern(link));
     } else {
         add_area(name, link, 2);
     }
@@ -113,7 +107,7 @@ static void add_variant_name(struct buf *name, const struct link_kinds *kinds, s
 /* Keeps the first folder and the last two segments, and has a star for each one between. */
 static void add_series_name(struct buf *name, const struct shape *link)
 {
-    struct str path = segments_trim(pattern_of_path(link));
+    struct str path = segments_trim(shape_path_pattern(link));
     struct str folders = segments_folder(segments_folder(path));
     if (link->parameters) {
         add_area_and_names(name, link, 1, NULL);
@@ -233,7 +227,7 @@ static enum link_kind_letter sort_by_path(struct link_kinds *kinds, struct buf *
         &kinds->additions, link->parameters || link->tokens.len ? SEGMENTS_WITH_QUERY : SEGMENTS,
         added, link->path);
     bool is_pooled = has_many_depths(kinds, added);
-    if (str_is(segments_last(pattern_of_path(link)), "/#") &&
+    if (str_is(segments_last(shape_path_pattern(link)), "/#") &&
         ascii_is_digit(added.ptr[added.len - 1]) &&
         (is_again || str_contains_nocase(added, "pag"))) {
         add_series_name(name, link);
@@ -282,6 +276,16 @@ static bool names_page(const struct link_kinds *kinds)
                             : names_subject(&kinds->link, str_skip(segments_last(page->path), 1));
 }
 
+static bool has_no_own_parameter(const struct link_kinds *kinds)
+{
+    for (struct str rest = kinds->link.query; rest.len;) {
+        if (!query_has(kinds->page.query, query_cut(&rest))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Whether the link only carries its page's parameters to a path that is known without them. A
  * parameter that several such paths have had is no thing's id, so the first link that carries it to
  * any other path makes that path known. */
@@ -289,20 +293,25 @@ static bool carries_query(struct link_kinds *kinds)
 {
     const struct shape *link = &kinds->link;
     struct additions *additions = &kinds->additions;
-    struct str name = STR_NONE;
-    for (struct str rest = link->query; rest.len;) {
-        struct str parameter = query_cut(&rest);
-        if (!query_has(kinds->page.query, parameter)) {
-            return false;
-        }
-        name = query_name(parameter);
+    struct str name = query_name(link->query);
+    if (!link->parameters || !has_no_own_parameter(kinds)) {
+        return false;
     }
-    if (!name.len || !additions_reach(additions, PLAIN_PATHS, link->path, 1)) {
-        return name.len && additions_reach(additions, CARRIED, name, SEVERAL_PATHS) &&
-               additions_repeat(additions, CARRIED, link->path, link->query);
+    if (additions_reach(additions, PLAIN_PATHS, link->path, 1)) {
+        additions_count_distinct(additions, CARRIED, name, link->path, SEVERAL_PATHS);
+        return true;
     }
-    additions_count_distinct(additions, CARRIED, name, link->path, SEVERAL_PATHS);
-    return true;
+    return additions_reach(additions, CARRIED, name, SEVERAL_PATHS) &&
+           additions_repeat(additions, CARRIED, link->path, link->query);
+}
+
+struct str link_kinds_subject(const struct link_kinds *kinds)
+{
+    const struct shape *link = &kinds->link;
+    bool is_carried =
+        link->parameters && has_no_own_parameter(kinds) &&
+        additions_reach(&kinds->additions, CARRIED, query_name(link->query), SEVERAL_PATHS);
+    return is_carried ? link->path : buf_str(&link->text);
 }
 
 static bool chooses_view(const struct link_kinds *kinds)
@@ -323,7 +332,8 @@ static enum link_kind_letter sort(struct link_kinds *kinds, const struct link *f
         buf_add(name, buf_str(&link->pattern));
         return is_like_page(kinds) ? LINK_KIND_DATED_STEP : LINK_KIND_DATE;
     }
-    struct str versions = ids_find_version(&kinds->additions, link, url);
+    struct str versions =
+        has_no_own_parameter(kinds) ? ids_find_version(&kinds->additions, link, url) : STR_NONE;
     if (versions.len) {
         buf_printf(name, "%.*s*", STR_ARG(versions));
         return LINK_KIND_VERSION;

@@ -47,6 +47,9 @@ void link_kinds_clear(struct link_kinds *kinds);
 void link_kinds_begin(struct link_kinds *kinds, const struct url *page, const char *kind,
                       const struct link *links, size_t count);
 
+/* What the last link that was sorted leads to, whatever it only carries along. */
+struct str link_kinds_subject(const struct link_kinds *kinds);
+
 /* Returns the letter of one of those links that is on the page's host, and appends its kind to
  * `out` if it has one. */
 enum link_kind_letter link_kinds_sort(struct link_kinds *kinds, const struct link *link,

@@ -131,6 +131,19 @@ bool shape_ends_in_token(const struct shape *shape)
     return has_token(str_skip(segments_last(shape->path), 1));
 }
 
+struct str shape_path_pattern(const struct shape *shape)
+{
+    struct str pattern = buf_str(&shape->pattern);
+    return str_cut(&pattern, '?');
+}
+
+bool shape_is_beside(const struct shape *a, const struct shape *b)
+{
+    return str_equal(a->path, b->path) ||
+           (str_equal(segments_folder(a->path), segments_folder(b->path)) &&
+            shape_ends_in_token(a) && shape_ends_in_token(b));
+}
+
 void shape_read(struct shape *shape, const struct url *url)
 {
     buf_truncate(&shape->text, 0);

@@ -16,6 +16,11 @@ struct shape {
 void shape_read(struct shape *shape, const struct url *url);
 void shape_clear(struct shape *shape);
 
+struct str shape_path_pattern(const struct shape *shape);
+
+/* Whether the paths are the same, but perhaps for the tokens that end them. */
+bool shape_is_beside(const struct shape *a, const struct shape *b);
+
 /* Whether the last segment has a token. That stays in `path`, since it is the page's name. */
 bool shape_ends_in_token(const struct shape *shape);
 

@@ -78,9 +78,8 @@ static size_t sort_links(struct study *study, const struct url *url, struct link
         *nested += letter == LINK_KIND_NESTED;
         bool is_thing = !letter || letter == LINK_KIND_THING || letter == LINK_KIND_QUERY ||
                         letter == LINK_KIND_ROW_VIEW;
-        if (is_thing && !link->bar &&
-            !str_equal(study->sorter.link.path, study->sorter.page.path)) {
-            buf_add(&study->things, buf_str(&study->sorter.link.text));
+        if (is_thing && !link->bar && !shape_is_beside(&study->sorter.link, &study->sorter.page)) {
+            buf_add(&study->things, link_kinds_subject(&study->sorter));
             buf_add_char(&study->things, '\n');
         }
     }

@@ -139,11 +139,12 @@ local function refine_step(site_name, kind, page, series)
   elseif has_simpler_series(site_name, kind) then
     return with_letter("r", kind)
   end
-  local is_empty = EMPTY[page.verdict]
-  if is_empty and page.names_month and series >= 2 then
+  -- A copy names the same month as its original, so its number chooses none.
+  if page.verdict == "empty" and page.names_month and series >= 2 then
     return with_letter("E", kind)
   end
-  return is_empty and has_run_out(site_name, kind, page, series) and "e" .. family_of(kind) or kind
+  return EMPTY[page.verdict] and has_run_out(site_name, kind, page, series)
+    and "e" .. family_of(kind) or kind
 end
 
 -- Returns the kind of a link on the studied `page`, which ends a `series` of pages that were not
