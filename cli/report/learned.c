@@ -23,7 +23,7 @@ static struct lesson read_lesson(struct str reason)
     struct lesson lesson;
     str_cut(&reason, ' ');
     struct str letter = str_cut(&reason, ' ');
-    lesson.letter = (char)(letter.len ? letter.ptr[0] : 0);
+    lesson.letter = (char)(str_is(letter, "y") ? 'v' : letter.len ? letter.ptr[0] : 0);
     lesson.site = str_cut(&reason, ' ');
     lesson.name = str_cut(&reason, ' ');
     lesson.path = str_cut(&reason, ' ');
@@ -40,15 +40,18 @@ static void add_parameter(struct buf *out, const struct lesson *lesson)
     struct str area = str_cut(&name, '?');
     struct str place = str_is(lesson->path, "-") ? area : lesson->path;
     bool is_everywhere = str_is(place, "*") || str_is(place, "/*");
-    buf_add_text(out, lesson->matters_elsewhere ? "some links with " : "");
+    /* A kind of variant has only some of the links with its parameter. */
+    bool is_weak = lesson->matters_elsewhere || (is_everywhere && lesson->letter == 'v');
+    buf_add_text(out, is_weak ? "some links with " : "");
     if (str_ends(name, "/")) {
         buf_printf(out, "the folder after `%.*s`", STR_ARG(name));
     } else {
         buf_printf(out, "`%.*s`", STR_ARG(name));
     }
-    buf_printf(out, " %s on %.*s",
-               lesson->matters_elsewhere ? "lead to nothing new" : "makes no difference",
-               STR_ARG(is_everywhere ? STR("any page") : place));
+    buf_add_text(out, is_weak ? " lead to nothing new" : " makes no difference");
+    if (!is_weak || !is_everywhere) {
+        buf_printf(out, " on %.*s", STR_ARG(is_everywhere ? STR("any page") : place));
+    }
 }
 
 /* Other pages of the kind may have been new, or may have been fetched by other URLs. */
@@ -75,7 +78,7 @@ static void add_lesson(struct buf *out, struct lesson lesson)
                    STR_ARG(lesson.name));
         break;
     case 'e':
-        buf_printf(out, "the series %.*s has run into empty pages", STR_ARG(lesson.name));
+        buf_printf(out, "the series %.*s has run into empty pages or copies", STR_ARG(lesson.name));
         break;
     case 'E':
     case 'd':

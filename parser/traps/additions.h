@@ -17,6 +17,7 @@ void additions_clear(struct additions *additions);
 enum {
     ALONE, /* a parameter of a link that has no other */
     AMONG_OTHERS,
+    CHANGED_BY_THINGS,
     SEGMENTS,
     SEGMENTS_WITH_QUERY,
     DEPTH_OF_SEGMENTS,
@@ -27,6 +28,7 @@ enum {
     PATH_WITHOUT_TOKENS,
     BELOW_TOKENS,
     LISTED_IDS,
+    NAMES_OF_PAGES,
     PLAIN_PATHS,
     CARRIED,
     LABELS,

@@ -57,6 +57,9 @@ static uint64_t group_of(uint64_t seed, struct str part)
 
 void ids_note_row(struct additions *additions, uint64_t page, const struct shape *shape)
 {
+    if (shape_ends_in_token(shape)) {
+        additions_count(additions, NAMES_OF_PAGES, str_skip(segments_last(shape->path), 1), 1);
+    }
     struct parts rest = {buf_str(&shape->tokens), shape->query};
     for (struct str part; (part = cut_part(&rest)).len;) {
         additions_count_distinct(additions, group_of(page, part), shape->path, part, MANY_TOKENS);
@@ -70,7 +73,8 @@ void ids_write_listed(const struct additions *additions, const struct shape *sha
 {
     struct parts rest = {buf_str(&shape->tokens), shape->query};
     for (struct str part; (part = cut_part(&rest)).len;) {
-        if (additions_reach(additions, group_of(LISTED_IDS, part), head_of(shape->path), 1)) {
+        if (additions_reach(additions, group_of(LISTED_IDS, part), head_of(shape->path), 1) ||
+            additions_reach(additions, NAMES_OF_PAGES, part, 1)) {
             buf_printf(out, " %.*s ", STR_ARG(part));
         }
     }

@@ -136,7 +136,8 @@ static bool turns_page(const struct link_kinds *kinds, struct str parameter)
             return true;
         }
     }
-    return str_contains_nocase(name, "pag") ||
+    bool is_size = str_contains_nocase(name, "per") || str_contains_nocase(name, "size");
+    return (str_contains_nocase(name, "pag") && !is_size) ||
            (str_to_int(query_value(query_find(kinds->page.query, name)), &before) &&
             (kinds->link.parameters == 1 ||
              (before >= 0 && number >= 0 && llabs(number - before) <= NEAR_PAGES)));
@@ -159,6 +160,16 @@ static bool may_be_alias(const struct link_kinds *kinds)
     int64_t id;
     return kinds->link.parameters == 1 && str_is(query_name(kinds->link.query), "p") &&
            !query_find(rest, STR("p")).ptr && str_to_int(query_value(query_cut(&rest)), &id);
+}
+
+/* Whether other things' pages have changed the parameter to that value too. The shapes of things
+ * whose ids are tokens do not tell them apart. */
+static bool repeats_change(struct link_kinds *kinds, struct str parameter)
+{
+    struct str tokens = buf_str(&kinds->link.tokens);
+    return kinds->ids.len && tokens.len && str_equal(tokens, buf_str(&kinds->page.tokens)) &&
+           query_find(kinds->page.query, query_name(parameter)).ptr &&
+           additions_repeat(&kinds->additions, CHANGED_BY_THINGS, parameter, tokens);
 }
 
 /* For a link with its page's path. Of the parameters that it adds or changes, a page's number is
@@ -184,7 +195,8 @@ static enum link_kind_letter sort_by_query(struct link_kinds *kinds, struct buf 
     if (!added.ptr && link->parameters > 1 && link->parameters < kinds->page.parameters) {
         added = parameter; /* It only removes one. */
     }
-    bool is_first = !added.ptr || !repeats_parameter(kinds, added);
+    bool is_first =
+        !added.ptr || !(repeats_parameter(kinds, added) || repeats_change(kinds, added));
     if (is_first && (!added.ptr || query_find(kinds->page.query, query_name(added)).ptr)) {
         return LINK_KIND_NONE;
     }

@@ -38,8 +38,10 @@ def test_the_same_files_below_each_commit_are_put_off_unless_they_differ(crawl, 
 
 
 @pytest.mark.parametrize("layout", ["/shop/{1}?id={0}", "/item/{}/{}", "/shop/{1}?id={2}"])
-@pytest.mark.parametrize("own", [lambda n: words(n, 3), lambda n: f"Size {n + 1000}"],
-                         ids=["a name", "a figure"])
+@pytest.mark.parametrize("own", [
+    lambda n: words(n, 3), lambda n: f"Size {n + 1000}",
+    lambda n: "<p>".join(words((bit, n >> bit & 1), 1) for bit in range(7))],
+    ids=["a name", "a figure", "a combination"])
 def test_listed_things_that_share_their_title_and_longest_line_are_fetched(crawl, serve, layout,
                                                                            own):
     things = {layout.format(digest(n), ["new", "used"][n % 2], n):
@@ -185,3 +187,42 @@ def test_offers_that_have_expired_take_no_others_with_them(crawl, serve, has_tok
     site = serve({"/": page("Jobs", *rows), "*": html("Jobs", "<p>Not here.</p>"), **offers})
     crawl(site.url())
     assert set(offers) <= set(site.targets())
+
+
+@pytest.mark.slow
+def test_a_feed_whose_cursors_are_new_at_each_visit_is_read_to_its_end(crawl, serve):
+    cursors = {"/feed": 0}
+
+    def link_to(first, label):
+        target = f"/feed?cursor={secrets.token_hex(12)}"
+        cursors[target] = first
+        return link(target, label)
+
+    def feed(request):
+        first = cursors[request.target]
+        rows = "".join(link(f"/p/{n}", words(n, 3)) for n in range(first, min(first + 5, 200)))
+        return html("Feed", rows + link_to(first + 5, "Older") + link_to(max(first - 5, 0), "Newer"))
+
+    posts = {f"/p/{n}": article(n) for n in range(200)}
+    site = serve({"/robots.txt": None, "*": feed, **posts})
+    done = crawl(site.url("/feed"), "--max-pages", 2000)
+    assert set(posts) <= set(site.targets()) and "The crawl is complete." in done.stderr
+
+
+@pytest.mark.slow
+def test_translations_of_a_few_things_with_ids_in_the_query_are_all_fetched(crawl, serve):
+    def target_of(number, language):
+        return f"/doc?id={digest(number)}&lang={language}&per_page=20"
+
+    def document(number, language):
+        is_translated = language != "es" and number % 5 == 4 and number > 30
+        return article((number, language if is_translated else "en"), "".join(
+            link(target_of(number, each), each) for each in ("en", "de", "fr", "es")))
+
+    pages = {target_of(n, language): document(n, language)
+             for n in range(120) for language in ("en", "de", "fr", "es")}
+    site = serve({"/": page("All", *(target_of(n, "en") for n in range(120))), **pages})
+    said = crawl(site.url(), "--host-connections", 1, "--delay", "1ms").stderr
+    assert {target_of(n, language) for n in range(34, 120, 5)
+            for language in ("de", "fr")} <= set(site.targets())
+    assert "`lang` makes no difference" not in said

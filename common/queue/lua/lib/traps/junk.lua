@@ -89,8 +89,8 @@ end
 -- A size or a tab may matter on few pages, so views are sampled all over the site: on every fourth
 -- page at first. They are finite, since a view's own variants are none. Each sample is another of
 -- its page's views than the last.
-local function samples_view(record, target)
-  local path = string.sub(redis.sha1hex(string.match(target, "^[^?]*")), 1, 4)
+local function samples_view(record, thing)
+  local path = string.sub(redis.sha1hex(thing), 1, 4)
   local views = record.views or 0
   record.view_round = record.view_round or record.round
   record.offers, record.last = (record.offers or 0) + (path ~= record.last and 1 or 0), path
@@ -111,11 +111,11 @@ function junk.is_sample(links)
 end
 
 -- For a link that the record would put off. Returns the reason, or nil if the link is a sample.
--- `view` is its target if kinds.is_view() holds for it.
-function junk.skip(record, view)
+-- `thing` is what kinds.thing_of_view() returns for it.
+function junk.skip(record, thing)
   local round = crawl.state.round.number
   record.skipped, record.round = (record.round == round and record.skipped or 0) + 1, round
-  local is_sample = view and samples_view(record, view) or junk.is_sample(record.skipped)
+  local is_sample = thing and samples_view(record, thing) or junk.is_sample(record.skipped)
   junk.save(record)
   return not is_sample and record.reason or nil
 end

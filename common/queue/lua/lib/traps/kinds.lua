@@ -1,9 +1,10 @@
 -- Learns which kinds of link yield nothing new. parser/traps/link_kind.h gives a link its kind, and
 -- the verdict on the page that has the link may then change the letter:
 --
---   e, E   a step from an empty page, or from a calendar's empty page
+--   e, E   a step from an empty page, or from a calendar's; a thing's link on a copy
 --   r      a step in a filtered or sorted form of another series, from a page with nothing new
 --   w      an action that a link adds to its page's path
+--   y      a variant of a thing whose id is in the query
 --   f      a day on a calendar's page that has new text and no new links
 --
 -- The letters s, t, i, j and f are never junk, so a series goes on while its pages yield.
@@ -23,14 +24,14 @@ local SOFT = { faint = true, stale = true, empty = true, copy = true }
 local NOTHING_NEW = { stale = true, empty = true, copy = true }
 local EMPTY = { empty = true, copy = true }
 local HARD = { copy = true }
-local VARIANTS = { v = true, p = true, a = true, r = true }
+local VARIANTS = { v = true, y = true, p = true, a = true, r = true }
 local VIEWS_FOR_EACH_REFUTAL = 100
-local COPIES_IN_A_CHAIN = 8 -- before the things that they lead to count as a series
 
 -- A kind is junk after a run of `patience`, and of as much again for each of up to `most_good` good
 -- pages. A page that noindex sets apart weighs as much as `hidden` others.
 local RULES = {
   v = { patience = 10, most_good = 1, barren = SOFT, hidden = 6 },
+  y = { patience = 10, most_good = 1, barren = SOFT, hidden = 6 },
   p = { patience = 16, most_good = 1, barren = SOFT, hidden = 6 },
   a = { patience = 12, most_good = 1, barren = SOFT, hidden = 6 },
   w = { patience = 12, most_good = math.huge, barren = SOFT, hidden = 6 },
@@ -65,9 +66,29 @@ function kinds.short_lines_of(kind)
   return kinds.is_variant(kind) and math.huge or string.find(kind or "", "^[steEwu]") and 2 or 5
 end
 
--- Whether the link adds a single parameter to a page that has none, as for a size or a tab.
-function kinds.is_view(kind, target)
-  return letter_of(kind) == "v" and not string.find(target, "[&;]")
+-- If the link sets a single parameter of a thing's own page, as for a size, a tab or a language,
+-- returns what is left of the target without that parameter.
+function kinds.thing_of_view(kind, target)
+  if letter_of(kind) == "y" then
+    local name = string.gsub(string.match(kind, "([^?&=]*)[^?&]*$"), "%p", "%%%0")
+    return (string.gsub(target, "[?&;]" .. name .. "=[^&;]*", ""))
+  end
+  return letter_of(kind) == "v" and string.match(target, "^([^?&;]*)[^&;]*$") or nil
+end
+
+-- Whether the link is a variant that keeps the ids of the studied `page`, which is no variant.
+function kinds.keeps_ids(kind, page, target)
+  if letter_of(kind) ~= "v" or not string.find(page.ids, "=") or kinds.is_variant(page.kind)
+    or letter_of(page.kind or "") == "j" then
+    return false
+  end
+  local parameters_of_link = string.gsub(target, "[?&;]", " ") .. " "
+  for id in string.gmatch(page.ids, " %S+=%S* ") do
+    if not string.find(parameters_of_link, id, 1, true) then
+      return false
+    end
+  end
+  return true
 end
 
 -- Whether the kind's word in the path names an action.
@@ -121,7 +142,7 @@ end
 -- Whether links of the kind are to be fetched after the site's others.
 function kinds.can_wait(site_name, kind)
   local letter = letter_of(kind)
-  return VARIANTS[letter] or string.find(letter, "[jkh]") ~= nil
+  return VARIANTS[letter] or string.find(letter, "[jkhe]") ~= nil
     or (letter == "s" and has_simpler_series(site_name, kind))
 end
 
@@ -149,9 +170,11 @@ end
 
 -- Returns the kind of a link on the studied `page`, which ends a `series` of pages that were not
 -- new.
-function kinds.refine(site_name, kind, page, series)
+function kinds.refine(site_name, kind, page, series, target)
   local letter = letter_of(kind)
-  if letter == "p" and is_action(kind) then
+  if kinds.keeps_ids(kind, page, target) then
+    return with_letter("y", kind)
+  elseif letter == "p" and is_action(kind) then
     return with_letter("w", kind)
   elseif letter == "s" and page.has_new_links and not string.find(page.kind or "", "^s")
     and not page.has_begun_series then
@@ -164,7 +187,7 @@ function kinds.refine(site_name, kind, page, series)
     return refine_step(site_name, kind, page, series)
   elseif letter == "t" and EMPTY[page.verdict] then
     return with_letter("E", kind)
-  elseif letter == "i" and page.verdict == "copy" and series >= COPIES_IN_A_CHAIN then
+  elseif letter == "i" and page.verdict == "copy" then
     return with_letter("e", kind)
   end
   return kind
@@ -213,7 +236,7 @@ function kinds.learn(step, page)
   if weight then
     record.run, record.pages = (record.run or 0) + weight, (record.pages or 0) + math.min(weight, 1)
   else
-    if record.reason and kinds.is_view(page.kind, step.target) then
+    if record.reason and kinds.thing_of_view(page.kind, step.target) then
       record.refuted = (record.refuted or 0) + 1
     end
     record.good, record.run, record.pages = (record.good or 0) + 1, nil, nil
@@ -221,8 +244,8 @@ function kinds.learn(step, page)
   end
   local good = math.min(record.good or 0, rule.most_good)
   if (record.run or 0) >= rule.patience * (1 + good) then
-    junk.declare(record, record.pages, step,
-      letter == "v" and parameters.yields(step.site, step.target, string.match(name, "[^?&]*$")))
+    junk.declare(record, record.pages, step, record.refuted or string.find(letter, "[vy]")
+      and parameters.yields(step.site, step.target, string.match(name, "[^?&]*$")))
   end
   junk.save(record)
 end

@@ -42,12 +42,18 @@ local PAGERS = { p = true, pg = true, start = true, offset = true, ofs = true, s
 local marks = verdict.marks
 local parameters = {}
 
+-- "per_page" and "pageSize" turn no page. parser/traps/link_kind.c has the same rule.
+local function is_pager(name)
+  local lower = string.lower(name)
+  return PAGERS[name]
+    or (string.find(lower, "pag") and not (string.find(lower, "per") or string.find(lower, "size")))
+end
+
 -- Returns the target's parameters, each with its `name`, and `from` and `to` with its separator.
 local function find_all(target)
   local found, query_at = {}, string.find(target, "?", 1, true) or #target + 1
   local function add(name, from, to)
-    if #found < MOST_PARAMETERS and #name <= LONGEST_NAME and not PAGERS[name]
-      and not string.find(string.lower(name), "pag", 1, true) then
+    if #found < MOST_PARAMETERS and #name <= LONGEST_NAME and not is_pager(name) then
       found[#found + 1] = { name = name, from = from, to = to - 1 }
     end
   end
@@ -102,7 +108,7 @@ local function note(record, least_bases, step, finding)
   record.is_loose = record.is_loose or finding.is_loose or nil
   local has_values = finding.is_same and note_same(record, finding.value, finding.bases)
   local is_steady = record.differs == 0
-    or ((finding.is_token or record.is_loose)
+    or ((finding.is_token or record.is_loose) and not finding.is_id
       and (record.same or 0) >= SAME_FOR_EACH_DIFFERING * record.differs)
   if not is_steady or (record.reason and not finding.is_same) then
     junk.take_back(record)
@@ -141,7 +147,7 @@ local function next_state(base, state, finding)
 end
 
 -- Whether the page has the text of its base's `first`, or nearly. A session's pages may have
--- teasers and counters, but the things of a list may differ in no more than a figure.
+-- teasers and counters, but the things of a list may differ in no more than a figure or a colour.
 local function is_like(first, step, page, is_token, is_id)
   local text, _, core = verdict.digests(step)
   local is_near = string.sub(first, 17, 24) == core
@@ -149,7 +155,7 @@ local function is_like(first, step, page, is_token, is_id)
   local has_nothing_new = page.verdict ~= "new" and page.verdict ~= "faint"
   if string.sub(first, 1, 8) == text then
     return true
-  elseif is_id and not has_nothing_new then
+  elseif is_id and page.verdict ~= "empty" then
     return false
   elseif not is_token then
     return is_near and page.verdict ~= "new"
@@ -174,7 +180,7 @@ local function compare(step, page, each, base, first)
     marks.set(base, mark_of(step, is_token and state or "o"))
     return not is_token and junk.offer_again(in_site.reason and in_site or in_folder)
   end
-  local finding = { value = value, is_token = is_token, is_same = is_same,
+  local finding = { value = value, is_token = is_token, is_same = is_same, is_id = is_id,
     is_new = not is_same and page.verdict == "new",
     is_loose = is_same and not is_copy and not is_token,
     bases = state == "b" and 2 or state == "-" and 1 or 0 }

@@ -28,7 +28,7 @@ end)
 function traps.study(step)
   local found, is_known = verdict.judge(step, kinds.short_lines_of(step.kind))
   local has_new_links = step.has_new_links and found == "new"
-  local page = { kind = step.kind, verdict = found, has_new_links = has_new_links,
+  local page = { kind = step.kind, verdict = found, has_new_links = has_new_links, ids = step.ids,
     names_month = step.names_month, is_hidden = step.is_side_page and not has_new_links }
   if not is_known then
     parameters.learn(step, page)
@@ -67,8 +67,9 @@ function traps.note_repeat(job)
   local is_better = job.source ~= "link" or job.is_vouched
     or (not kind and not job.was_put_off)
     or (job.page and job.page.verdict == "new" and kind and string.find(kind, "^[sti]"))
-  local make_voucher = is_better and voucher_of
-    or kind and string.find(kind, "^i") and thing_voucher_of
+  local is_things = kind and (string.find(kind, "^i")
+    or job.page and kinds.keeps_ids(kind, job.page, entry.target(job.entry)))
+  local make_voucher = is_better and voucher_of or is_things and thing_voucher_of
   if make_voucher and job.fingerprint and site.get(job.site).has_doubts then
     seen.add(make_voucher(job.fingerprint))
   end
@@ -78,7 +79,7 @@ end
 local function find_junk(site_name, text, target, kind, takes)
   local record = kinds.may_be_junk(kind) and junk.get(site_name, kind)
   if record and record.reason
-    and not (kinds.is_view(kind, target) and kinds.spares_views(record)) then
+    and not (kinds.thing_of_view(kind, target) and kinds.spares_views(record)) then
     return record
   end
   return parameters.find_idle(site_name, entry.origin(text), target, takes, kinds.may_be_junk(kind))
@@ -125,15 +126,15 @@ function traps.judge(job)
   if not kind or not site.settings(job.site).learns then
     return job.cap and traps.stop(job, job.cap)
   end
-  kind = page and kinds.refine(job.site, kind, page, entry.series(job.entry)) or kind
   local s, target = site.get(job.site), entry.target(job.entry)
+  kind = page and kinds.refine(job.site, kind, page, entry.series(job.entry), target) or kind
   local record, is_sample
   if not job.cap then
     record, is_sample = find_junk(job.site, job.entry, target, kind, true)
   end
   -- A view that the store offers again has had its chance to be a sample.
   local reason = record and not is_sample
-    and junk.skip(record, not job.was_put_off and kinds.is_view(kind, target) and target)
+    and junk.skip(record, not job.was_put_off and kinds.thing_of_view(kind, target))
   local may_go = not record and may_be_put_off(kind, target)
   job.entry = entry.with_kind(job.entry, kind, may_go and job.fingerprint)
   job.priority = record and 0 or priority_of(job, kind, target)
@@ -158,7 +159,7 @@ function traps.judge_again(s, text)
   if not record or seen.has(voucher_of(fingerprint)) then
     return nil
   end
-  local reason = not is_sample and junk.skip(record, kinds.is_view(kind, target) and target)
+  local reason = not is_sample and junk.skip(record, kinds.thing_of_view(kind, target))
   return reason or false, reason and fingerprint or (string.gsub(text, " n%S+", "", 1))
 end
 
