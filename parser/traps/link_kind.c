@@ -335,6 +335,14 @@ static bool chooses_view(const struct link_kinds *kinds)
     return does;
 }
 
+/* Whether a link that seems to be a new variant of its page has other tokens. Its shape is then new
+ * only once, though each of a thousand commits may have such a link. */
+static bool leaves_thing(const struct link_kinds *kinds, enum link_kind_letter letter)
+{
+    return letter == LINK_KIND_FIRST_VARIANT && kinds->page.tokens.len &&
+           !str_equal(buf_str(&kinds->page.tokens), buf_str(&kinds->link.tokens));
+}
+
 static enum link_kind_letter sort(struct link_kinds *kinds, const struct link *found,
                                   struct buf *name)
 {
@@ -353,7 +361,7 @@ static enum link_kind_letter sort(struct link_kinds *kinds, const struct link *f
     bool has_own_path = str_equal(kinds->page.path, link->path);
     size_t start = name->len;
     enum link_kind_letter letter = has_own_path ? sort_by_query(kinds, name) : LINK_KIND_NONE;
-    bool is_action = url_query(url).len && !letter &&
+    bool is_action = url_query(url).len && (!letter || leaves_thing(kinds, letter)) &&
                      ids_choose_view(&kinds->additions, kinds->page_digest, link, url);
     if ((is_action || (letter == LINK_KIND_VARIANT && chooses_view(kinds))) &&
         views_is_titled(&kinds->additions, found)) {
@@ -364,6 +372,7 @@ static enum link_kind_letter sort(struct link_kinds *kinds, const struct link *f
     if (!url_query(url).len) {
         additions_count(&kinds->additions, PLAIN_PATHS, link->path, 1);
     } else if (is_action || (!has_own_path && carries_query(kinds))) {
+        buf_truncate(name, start);
         add_area_and_names(name, link, 2, &kinds->additions);
         return LINK_KIND_ACTION;
     }

@@ -242,6 +242,29 @@ TEST(an_action_passes_its_kind_to_no_page_that_is_new_without_its_token)
     link_kinds_clear(&kinds);
 }
 
+TEST(a_file_that_each_commit_links_to_is_a_view_and_no_new_variant)
+{
+    struct link_kinds kinds = {0};
+    struct url page = {0};
+    struct link link = {0};
+    struct buf kind = {0};
+    for (int commit = 0; commit < 10; commit++) {
+        char target[60];
+        snprintf(target, sizeof target, "/?a=tree;hb=a3f9c21b%d", commit);
+        parse(&page, target);
+        snprintf(target, sizeof target, "/?a=tree;f=src;h=b4e0d32c%d;hb=a3f9c21b%d",
+                 commit / 9 ? 0 : commit, commit);
+        parse(&link.url, target);
+        link_kinds_begin(&kinds, &page, NULL, NULL, 0);
+        assert_int_equal(link_kinds_sort(&kinds, &link, &kind),
+                         commit < 9 ? LINK_KIND_FIRST_VARIANT : LINK_KIND_ACTION);
+    }
+    buf_clear(&kind);
+    url_clear(&page);
+    url_clear(&link.url);
+    link_kinds_clear(&kinds);
+}
+
 TEST(what_only_repeats_the_url_or_counts_leaves_no_mark)
 {
     const struct {
@@ -282,6 +305,7 @@ int main(void)
         cmocka_unit_test(short_parts_in_different_groups_are_not_taken_for_each_other),
         cmocka_unit_test(a_link_is_titled_if_no_other_has_its_letters),
         cmocka_unit_test(an_action_passes_its_kind_to_no_page_that_is_new_without_its_token),
+        cmocka_unit_test(a_file_that_each_commit_links_to_is_a_view_and_no_new_variant),
         cmocka_unit_test(what_only_repeats_the_url_or_counts_leaves_no_mark),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
