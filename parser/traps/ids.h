@@ -18,7 +18,7 @@ void ids_note_row(struct additions *additions, uint64_t page, const struct shape
 
 /* Appends those of the shape's tokens and parameters that are ids, with a space on each side: some
  * page has had many links to one path, with as many values in their place. A session's token would
- * be the same in them all. */
+ * be the same in them all. A folder that has been the whole name of a page is an id too. */
 void ids_write_listed(const struct additions *additions, const struct shape *shape,
                       struct buf *out);
 

@@ -226,3 +226,16 @@ def test_translations_of_a_few_things_with_ids_in_the_query_are_all_fetched(craw
     assert {target_of(n, language) for n in range(34, 120, 5)
             for language in ("de", "fr")} <= set(site.targets())
     assert "`lang` makes no difference" not in said
+
+
+@pytest.mark.slow
+def test_many_tabs_below_each_token_are_fetched_however_few_are_filled(crawl, serve):
+    names = [words(("tab", n), 1) for n in range(20)]
+    firms = {f"/firm/{digest(n)}/": html(words(n, 2), "".join(link(name, name) for name in names))
+             for n in range(30)}
+    tabs = {firm + name: html(words(n, 2), "Nothing here yet.")
+            for n, firm in enumerate(firms) for name in names}
+    filled = f"/firm/{digest(21)}/{names[7]}"
+    site = serve({"/": page("All", *firms), **firms, **tabs, filled: article("filled")})
+    crawl(site.url(), "--host-connections", 1, "--delay", "1ms")
+    assert filled in site.targets()

@@ -195,10 +195,13 @@ end
 
 -- Whether a page that is not new says nothing of its kind. A deeper path that does not nest again
 -- may be a real page whose text is short. A word that is no action may be a tab that few things
--- fill, and whose empty pages are all alike; a kind that ends in a star has no one word.
+-- fill, and whose empty pages are all alike; a kind that ends in a star has no one word. A path
+-- that had nothing below its first token may be such a tab too, and no file.
 local function is_excused(step, page)
   if actions.is_login(step.target) then
     return false
+  elseif letter_of(page.kind) == "h" then
+    return not page.has_original
   elseif letter_of(page.kind) == "p" then
     return not step.nests and not (page.verdict == "copy"
       and (string.find(page.kind, "%*$") or verdict.repeats_parent(step)))

@@ -190,13 +190,16 @@ local function compare(step, page, each, base, first)
   note(in_site, LEAST_BASES.site, step, finding)
 end
 
--- Learns from a page that is studied for the first time.
+-- Learns from a page that is studied for the first time. Sets the page's `has_original` if one with
+-- another value of a parameter was new.
 function parameters.learn(step, page)
   local place = step.site .. step.origin
   for _, each in ipairs(find_all(step.target)) do
     local base = base_of(place, step.target, { each })
     local first = marks.get(base)
     if first then
+      page.has_original = page.has_original
+        or verdict.was_new(string.sub(first, 1, 8), string.sub(first, 9, 16))
       compare(step, page, each, base, first)
     else
       marks.set(base, mark_of(step, "-"))

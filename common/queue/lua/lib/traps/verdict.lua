@@ -55,6 +55,11 @@ function verdict.judge(step, short_lines)
   return found, false
 end
 
+-- Whether the page with these two marks was the first with its text, and new.
+function verdict.was_new(text, url)
+  return marks.get(text) == url .. "new"
+end
+
 -- For a step that has been judged: whether its page has the text of the page that led to it.
 function verdict.repeats_parent(step)
   return string.sub(marks.get((verdict.digests(step))), 1, WIDTH) == step.parent
