@@ -201,7 +201,8 @@ def test_a_feed_whose_cursors_are_new_at_each_visit_is_read_to_its_end(crawl, se
     def feed(request):
         first = cursors[request.target]
         rows = "".join(link(f"/p/{n}", words(n, 3)) for n in range(first, min(first + 5, 200)))
-        return html("Feed", rows + link_to(first + 5, "Older") + link_to(max(first - 5, 0), "Newer"))
+        return html("Feed", rows + link_to(first + 5, "Older") +
+                    link_to(max(first - 5, 0), "Newer"))
 
     posts = {f"/p/{n}": article(n) for n in range(200)}
     site = serve({"/robots.txt": None, "*": feed, **posts})
