@@ -20,21 +20,27 @@ def digest(number):
     return hashlib.sha1(str(number).encode()).hexdigest()
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("has_own_figures", [False, True])
-def test_the_same_files_below_each_commit_are_put_off_unless_they_differ(crawl, serve,
-                                                                         has_own_figures):
+def code_browser(has_own_figures):
+    """Returns the names of the files, and the pages: a log, each commit, and each of its files."""
     names = [words(("file", n), 1) for n in range(25)]
     files = {f"/tree/{digest(n)}/{name}": html(name, f"<p>{words(name, 30)}<p>{words(n, 20)}" +
                                                f"<p>Lines: {n * 25 + at + 100}" * has_own_figures)
              for n in range(30) for at, name in enumerate(names)}
     commits = {f"/tree/{digest(n)}/": html("Commit", f"<p>{words(n, 20)}<p>" + "".join(
         link(name, name) for name in names)) for n in range(30)}
-    site = serve({"/": page("Log", *commits), **commits, **files})
+    return names, {"/": page("Log", *commits), **commits, **files}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_own_figures", [False, True])
+def test_the_same_files_below_each_commit_are_put_off_unless_they_differ(crawl, serve,
+                                                                         has_own_figures):
+    names, pages = code_browser(has_own_figures)
+    site = serve(pages)
     said = crawl(site.url(), "--host-connections", 1, "--delay", "1ms").stderr
-    got = set(files) & set(site.targets())
-    assert {target.rpartition("/")[2] for target in got} == set(names)
-    assert got == set(files) if has_own_figures else "like /tree/*/* have nothing new" in said
+    assert set(names) <= {target.rpartition("/")[2] for target in site.targets()}
+    assert (set(pages) <= set(site.targets()) if has_own_figures
+            else "like /tree/*/* have nothing new" in said)
 
 
 @pytest.mark.parametrize("layout", ["/shop/{1}?id={0}", "/item/{}/{}", "/shop/{1}?id={2}"])
@@ -240,3 +246,18 @@ def test_many_tabs_below_each_token_are_fetched_however_few_are_filled(crawl, se
     site = serve({"/": page("All", *firms), **firms, **tabs, filled: article("filled")})
     crawl(site.url(), "--host-connections", 1, "--delay", "1ms")
     assert filled in site.targets()
+
+
+@pytest.mark.slow
+def test_a_fleet_keeps_old_versions_put_off_in_the_next_round(stored, serve):
+    names, pages = code_browser(False)
+    site = serve(pages)
+    stored.config(delay="1ms", host_connections=1)
+    stored.start_all(parsers=2)
+    stored.run(site.url())
+    first = len(site.got())
+    assert set(names) <= {target.rpartition("/")[2] for target in site.targets()}
+    assert first == stored.count("admitted") < len(pages)
+    stored.trawl("recrawl")
+    stored.wait()
+    assert 2 * first <= len(site.got()) < first + len(pages) and stored.leftovers() == []

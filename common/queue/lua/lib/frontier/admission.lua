@@ -35,8 +35,12 @@ call.on_begin(function()
   roots, root_count, full_sites = {}, nil, {}
 end)
 
+local function pages_of(site_name)
+  return tonumber(hashes.get(keys.site_pages, site_name)) or 0
+end
+
 local function refusal_of_link(job, limits)
-  local pages = share.counts_pages() and (tonumber(hashes.get(keys.site_pages, job.site)) or 0)
+  local pages = share.counts_pages() and pages_of(job.site)
   if limits.max_host_pages >= 0 and pages >= limits.max_host_pages then
     return "max_host_pages"
   elseif pages and share.is_used_up(job.site, pages) then
@@ -202,7 +206,7 @@ function admission.take_back(s, text, priority)
   end
   local job, limits = { source = "link", site = s.name, entry = text }, crawl.limits
   if share.counts_pages() and (cluster.pages_admitted() == limits.max_pages
-    or tonumber(hashes.get(keys.site_pages, s.name)) == limits.max_host_pages) then
+    or pages_of(s.name) == limits.max_host_pages) then
     cluster.send_to_hub("offer_again", "") -- A cap has room for another link now.
   end
   seen.remove(detail)
@@ -228,7 +232,7 @@ end
 -- A parser takes a site for full once one page has offered it max-host-pages links. It is wrong if
 -- those were not counted, as when they came before the limit was set.
 function admission.check_full(step)
-  if (tonumber(hashes.get(keys.site_pages, step.site)) or 0) < crawl.limits.max_host_pages then
+  if pages_of(step.site) < crawl.limits.max_host_pages then
     cluster.send_to_hub("offer_again", "")
   end
 end
