@@ -136,7 +136,8 @@ static bool turns_page(const struct link_kinds *kinds, struct str parameter)
             return true;
         }
     }
-    bool is_size = str_contains_nocase(name, "per") || str_contains_nocase(name, "size");
+    bool is_size = str_contains_nocase(name, "perpag") || str_contains_nocase(name, "per_pag") ||
+                   str_contains_nocase(name, "size");
     return (str_contains_nocase(name, "pag") && !is_size) ||
            (str_to_int(query_value(query_find(kinds->page.query, name)), &before) &&
             (kinds->link.parameters == 1 ||

@@ -67,6 +67,7 @@ TEST(links_are_sorted_by_how_they_differ_from_their_page)
         {"/shop", "?page=2", "s/shop?page"},
         {"/shop", "?sort=price", "j/*?sort"},
         {"/shop", "?per_page=50", "j/*?per_page"},
+        {"/shop", "?property_page=2", "s/shop?property_page"},
         {"/shop?page=2", "?page=2&sort=price", "v/*?sort"},
         {"/shop?page=2", "/product.php?id=7", "i/product.php?id"},
         {"/shop", "/view?cat=1&id=7", "o/view?cat&id"},

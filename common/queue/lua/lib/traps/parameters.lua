@@ -45,8 +45,8 @@ local parameters = {}
 -- "per_page" and "pageSize" turn no page. parser/traps/link_kind.c has the same rule.
 local function is_pager(name)
   local lower = string.lower(name)
-  return PAGERS[name]
-    or (string.find(lower, "pag") and not (string.find(lower, "per") or string.find(lower, "size")))
+  local is_size = string.find(lower, "per_?pag") or string.find(lower, "size")
+  return PAGERS[name] or (string.find(lower, "pag") and not is_size)
 end
 
 -- Returns the target's parameters, each with its `name`, and `from` and `to` with its separator.
