@@ -36,7 +36,10 @@ def test_rows_of_one_page_come_back_in_each_round_of_a_folder(crawl, shop, liste
     trawl("recrawl", "--dir", "crawl", "-o", "out.jsonl", *listed)
     assert by_sku(json_lines(Path("out.jsonl").read_text()), *keys) == expected(
         "Dim", "changed", "unchanged", 2)
-    assert sorted(shop.targets()) == sorted(["/chair", "/desk", "/lamp"] * 2)
+    # If the new title comes last it may be a block page's, so a good page is asked for once more.
+    asked = shop.targets()
+    assert sorted(asked[:6]) == sorted(["/chair", "/desk", "/lamp"] * 2)
+    assert asked[6:] in ([], ["/chair"], ["/desk"])
 
 
 @pytest.mark.slow
