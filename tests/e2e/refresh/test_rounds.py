@@ -221,6 +221,8 @@ def test_a_round_is_fed_from_a_cursor_that_outlives_its_updaters(fleet, serve):
     updater.kill()
     # On a cluster, the jobs that are on their way to a shard are in no count for a moment.
     eventually(lambda: fleet.status()["round"] == {"number": 2, "done": 0, "known": 601})
+    # start_all() would count the dead updater among the workers to wait for.
+    eventually(lambda: not fleet.status()["workers"].get("updater"))
     fleet.start_all(0, 0, 2)
     fleet.trawl("resume")
     fleet.wait()
