@@ -1,7 +1,9 @@
 #include "common/queue/capture_ring.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/file.h>
+#include <sys/uio.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -42,22 +44,54 @@ void capture_ring_begin_writing(struct capture_ring *ring)
     ring->is_writer = ring->is_writer || (ring->fd >= 0 && flock(ring->fd, LOCK_EX | LOCK_NB) == 0);
 }
 
-bool capture_ring_put(struct capture_ring *ring, struct str capture, int64_t max_backlog,
-                      struct capture_handle *handle)
+static size_t bytes_for_ring(const struct capture_parcel *parcel)
 {
-    if (!ring->is_writer || capture.len < LEAST_BYTES || capture.len > MOST_BYTES ||
-        max_backlog > MOST_BACKLOG_BYTES) {
-        return false;
+    size_t len = parcel->value.len;
+    return parcel->handle && len >= LEAST_BYTES && len <= MOST_BYTES ? len : 0;
+}
+
+static void make_handle(struct capture_ring *ring, struct capture_parcel *parcel)
+{
+    struct str capture = parcel->value;
+    struct place place = {(uint64_t)ring->head, capture.len, XXH3_64bits(capture.ptr, capture.len)};
+    ring->head += (int64_t)capture.len;
+    parcel->handle->bytes[0] = '\0';
+    memcpy(parcel->handle->bytes + 1, &place, sizeof place);
+    parcel->value = (struct str){parcel->handle->bytes, sizeof parcel->handle->bytes};
+}
+
+/* Writes the first parcels, as far as they fit before `end`. Returns how many it has dealt with. */
+static size_t put_before(struct capture_ring *ring, struct capture_parcel *parcels, size_t count,
+                         int64_t end)
+{
+    struct iovec parts[IOV_MAX];
+    size_t taken = 0;
+    int64_t bytes = 0;
+    for (; taken < count && taken < COUNT_OF(parts); taken++) {
+        size_t len = bytes_for_ring(&parcels[taken]);
+        if (ring->head + bytes + (int64_t)len > end) {
+            break;
+        }
+        parts[taken] = (struct iovec){(void *)parcels[taken].value.ptr, len};
+        bytes += (int64_t)len;
     }
-    int64_t at = ring->head + (int64_t)capture.len > max_backlog + SPARE_BYTES ? 0 : ring->head;
-    if (pwrite(ring->fd, capture.ptr, capture.len, at) != (ssize_t)capture.len) {
-        return false;
+    bool is_written = bytes && pwritev(ring->fd, parts, (int)taken, ring->head) == bytes;
+    for (size_t i = 0; is_written && i < taken; i++) {
+        if (parts[i].iov_len) {
+            make_handle(ring, &parcels[i]);
+        }
     }
-    struct place place = {(uint64_t)at, capture.len, XXH3_64bits(capture.ptr, capture.len)};
-    ring->head = at + (int64_t)capture.len;
-    handle->bytes[0] = '\0';
-    memcpy(handle->bytes + 1, &place, sizeof place);
-    return true;
+    return taken;
+}
+
+void capture_ring_put(struct capture_ring *ring, struct capture_parcel *parcels, size_t count,
+                      int64_t max_backlog)
+{
+    for (size_t done = 0; ring->is_writer && max_backlog <= MOST_BACKLOG_BYTES && done < count;) {
+        size_t taken = put_before(ring, parcels + done, count - done, max_backlog + SPARE_BYTES);
+        ring->head = taken ? ring->head : 0;
+        done += taken;
+    }
 }
 
 static struct place place_of(struct str value)

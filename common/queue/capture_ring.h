@@ -27,9 +27,15 @@ void capture_ring_close(struct capture_ring *ring);
 /* For a fetcher that has found the backlog empty, so that no earlier capture is in its way. */
 void capture_ring_begin_writing(struct capture_ring *ring);
 
-/* Returns false if the capture has to go to Redis. */
-bool capture_ring_put(struct capture_ring *ring, struct str capture, int64_t max_backlog,
-                      struct capture_handle *handle);
+/* A capture on its way to the ring. */
+struct capture_parcel {
+    struct str value; /* the capture; and then what Redis is to have, which may be the handle */
+    struct capture_handle *handle; /* NULL if the capture has to go to Redis */
+};
+
+/* Writes those of the captures that it can. One call for many costs the system far less. */
+void capture_ring_put(struct capture_ring *ring, struct capture_parcel *parcels, size_t count,
+                      int64_t max_backlog);
 
 /* The length of the capture that `value` is a handle of; 0 if it is itself a capture, or absent. */
 size_t capture_ring_length(struct str value);

@@ -22,4 +22,5 @@ enum key_name {
     KEY_FOLDER,
     KEY_STORE_WAKE,
     KEY_RENDER,
+    KEY_HURRY,
 };

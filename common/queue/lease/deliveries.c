@@ -95,21 +95,23 @@ void deliveries_add_to_call(const struct deliveries *deliveries, struct str job_
                             struct str capture_prefix, struct capture_ring *ring,
                             const struct settings *settings, struct call *call)
 {
+    struct capture_parcel parcels[MOST_PER_TURN];
     struct delivery *delivery = STAILQ_FIRST(&deliveries->all);
     /* A page that waits for a browser is outside the backlog, and would be overwritten. */
     bool uses_ring = ring->is_writer && deliveries->chosen && !render_mode_is_used(settings);
+    for (size_t i = 0; i < deliveries->chosen; i++, delivery = STAILQ_NEXT(delivery, link)) {
+        parcels[i] = (struct capture_parcel){buf_str(&delivery->capture),
+                                             delivery->may_be_lost ? &delivery->handle : NULL};
+    }
+    capture_ring_put(ring, parcels, uses_ring ? deliveries->chosen : 0, settings->max_backlog);
+    delivery = STAILQ_FIRST(&deliveries->all);
     for (size_t i = 0; i < deliveries->chosen; i++, delivery = STAILQ_NEXT(delivery, link)) {
         ARGS_ADD(&call->args, deliver, .entry = buf_str(&delivery->entry),
                  .bytes = delivery->weight);
         lease_result_add(&call->args, &delivery->lease_result);
         mset_add(&call->mset, job_prefix, str_of(delivery->name), buf_str(&delivery->json));
-        struct str value = buf_str(&delivery->capture);
-        if (uses_ring && delivery->may_be_lost &&
-            capture_ring_put(ring, value, settings->max_backlog, &delivery->handle)) {
-            value = (struct str){delivery->handle.bytes, sizeof delivery->handle.bytes};
-        }
-        if (value.len) {
-            mset_add(&call->mset, capture_prefix, str_of(delivery->name), value);
+        if (parcels[i].value.len) {
+            mset_add(&call->mset, capture_prefix, str_of(delivery->name), parcels[i].value);
         }
     }
 }

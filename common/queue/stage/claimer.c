@@ -381,6 +381,32 @@ static void block(struct claimer *claimer)
     call(claimer, WORKER_WAIT, blocking, on_popped);
 }
 
+static void on_rested(void *context, redisReply **reply)
+{
+    struct claimer *claimer = context;
+    (void)reply;
+    if (!claimer->worker->leaving) {
+        take_turn(claimer, STR_NONE);
+    }
+}
+
+static void rest(struct claimer *claimer, int64_t ms)
+{
+    const struct stage *stage = claimer->stage;
+    struct call resting = {.block_ms = ms};
+    char seconds[24];
+    command_add(&resting.args, STR("BLPOP"));
+    command_add_joined(&resting.args, worker_key(claimer->worker, KEY_HURRY),
+                       str_of(stage->group.shared.role));
+    if (stage->hooks.exchange) {
+        command_add(&resting.args, worker_key(claimer->worker, KEY_STORE_WAKE));
+    }
+    snprintf(seconds, sizeof seconds, "%.3f", (double)ms / 1000);
+    command_add(&resting.args, str_of(seconds));
+    claimer->phase = PHASE_IDLE;
+    call(claimer, WORKER_WAIT, resting, on_rested);
+}
+
 static void on_claimed(void *context, redisReply **reply)
 {
     struct claimer *claimer = context;
@@ -408,11 +434,10 @@ static void on_claimed(void *context, redisReply **reply)
         get_ready(claimer);
     } else if (claimer->stage->service.draining) {
         worker_leave(claimer->worker);
+    } else if (turn.rest_ms) {
+        rest(claimer, turn.rest_ms);
     } else if (str_is(turn.kind, "full")) {
         wait_longer(claimer, PHASE_IDLE);
-    } else if (turn.rest_ms) {
-        claimer->phase = PHASE_IDLE;
-        uv_timer_start(&claimer->timer, on_wait_over, (uint64_t)turn.rest_ms, 0);
     } else {
         block(claimer);
     }

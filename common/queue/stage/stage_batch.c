@@ -21,7 +21,7 @@ void stage_take_steps(struct stage_batch *batch, enum stage_name stage, struct c
     }
     if (pages->count && stage == STAGE_PARSE) {
         ARGS_ADD(args, parsed, .count = pages->count, .bytes = pages->bytes,
-                 .next_bytes = pages->next_bytes);
+                 .next_bytes = pages->next_bytes, .is_urgent = pages->is_urgent);
     } else if (pages->count) {
         ARGS_ADD(args, stored, .count = pages->count, .bytes = pages->bytes);
     }
@@ -78,6 +78,13 @@ static void log_page(struct stage_batch *batch, const char *verb, const struct s
     }
 }
 
+/* A page that lacks a required field may show that a login has lapsed. */
+static bool is_urgent(const struct stage_job *stage_job)
+{
+    return stage_job->job.spec.reply_to || stage_job->job.flags & JOB_LOGIN ||
+           str_is(record_get(&stage_job->record, RECORD_ERROR), "missing_field");
+}
+
 void stage_finish_parse(struct stage_batch *batch, struct str tallies, const struct job *hop)
 {
     struct claimed_job *job = &batch->jobs[batch->finished++];
@@ -90,12 +97,14 @@ void stage_finish_parse(struct stage_batch *batch, struct str tallies, const str
     stage_entry_name(name, batch->worker_id, job->entry.lease_id);
     int64_t bytes = stage_entry_write(&job->stage_job, name, job->made_end - start, &entry);
     if (hop) {
-        ARGS_ADD(&batch->steps, redirected, .bytes = job->entry.bytes);
+        ARGS_ADD(&batch->steps, redirected, .bytes = job->entry.bytes,
+                 .is_urgent = is_urgent(&job->stage_job));
         add_page(&batch->steps, job, tallies, buf_str(&entry));
         admission_add(&batch->steps, batch->settings, hop, ADMIT_HOP);
     } else {
         gather_page(&batch->pages, job, tallies, buf_str(&entry));
         batch->pages.next_bytes += bytes;
+        batch->pages.is_urgent |= is_urgent(&job->stage_job);
     }
     buf_clear(&entry);
 }

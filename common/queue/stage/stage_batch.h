@@ -45,6 +45,7 @@ struct stage_batch {
     struct stage_pages {
         struct command words; /* the arguments `page` of those that have no hop */
         int64_t count, bytes, next_bytes;
+        bool is_urgent;
     } pages;
     struct buf made; /* the JSON of each parsed job, which is stored as the steps are sent */
     struct command links_away[1 + SETTINGS_MOST_SHARDS]; /* steps for each other shard */

@@ -98,6 +98,7 @@ local function keys_of(prefix, is_cluster)
     job = private .. "job:", -- <worker>:<lease id> string: a stage job, with its record
     ledger = private .. "ledger:", -- <stage> hash: lease id to stage entry
     again = private .. "again:", -- <stage> list: lease ids to deliver again
+    hurry = private .. "hurry:", -- <stage> list: workers that rest block on it
     audit = private .. "audit:", -- <stage> string: the packed ids that the last audit found nowhere
     crashes = private .. "crashes:", -- <stage> hash: lease id, if delivered again, to its crashes
     hopped = private .. "hopped:", -- <shard> <id> string: whether that page's hop was admitted

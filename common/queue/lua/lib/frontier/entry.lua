@@ -51,10 +51,14 @@ function entry.is_own_link(text)
   return has_tag(text, " p")
 end
 
+-- Whether it has a JSON object, as any job with a caller has.
+function entry.has_object(text)
+  return string.find(text, " {", 1, true) ~= nil
+end
+
 -- Whether it is a GET without secrets, for which nobody waits.
 function entry.may_be_stored(text)
-  return not string.find(text, " {", 1, true) and string.find(text, "^[jJ]") ~= nil
-    or has_tag(text, " o")
+  return not entry.has_object(text) and string.find(text, "^[jJ]") ~= nil or has_tag(text, " o")
 end
 
 -- The number that common/core/refresh/look.h describes, or nil.

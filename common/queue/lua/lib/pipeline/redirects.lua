@@ -6,15 +6,15 @@ local admission = require("admission")
 
 local redirects = {}
 
-function redirects.hand_on(lease_id, entry, is_continued)
+function redirects.hand_on(lease_id, entry, is_continued, may_wait)
   stage.hand("parsing", "update", { lease_id },
     { is_continued and string.sub(entry, 1, -2) .. ',"continued":true}' or entry },
-    stage.bytes_of(entry))
+    stage.bytes_of(entry), may_wait)
 end
 
-function redirects.admit(hop, lease_id, entry)
+function redirects.admit(hop, lease_id, entry, may_wait)
   if not cluster.defer_hop(hop, lease_id, entry) then
-    redirects.hand_on(lease_id, entry, not admission.admit(hop))
+    redirects.hand_on(lease_id, entry, not admission.admit(hop), may_wait)
   end
 end
 

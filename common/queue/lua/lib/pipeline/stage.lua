@@ -15,6 +15,7 @@ local crawl = require("crawl")
 local capacity = require("capacity")
 local frontier = require("frontier")
 local stages = require("stages")
+local rest = require("rest")
 local user_lists = require("user_lists")
 
 local BATCH_BYTES = 8 * 1024 * 1024
@@ -63,13 +64,15 @@ local function add_bytes(name, bytes)
 end
 
 -- Queues jobs for the stage `name`, and moves them there from the count `from`. The ledger knows
--- each by the id of the lease that fetched it. `bytes` are those of all.
-function stage.hand(from, name, lease_ids, entries, bytes)
+-- each by the id of the lease that fetched it. `bytes` are those of all. With `may_wait` they do not
+-- end the stage's rest.
+function stage.hand(from, name, lease_ids, entries, bytes, may_wait)
   user_lists.check(keys[name])
   hashes.add_all(keys.ledger .. name, lease_ids, entries)
   lists.push_all(keys[name], entries)
   add_bytes(name, bytes)
   crawl.move(from, stages[name].count, #lease_ids)
+  rest.note_jobs(name, not may_wait)
 end
 
 local function remove(name, lease_ids, job_names, bytes, was_alone)
@@ -179,6 +182,9 @@ end
 local function claim_fresh(me, first, room)
   local key, claim, entries, count = keys[me.role], me.claim, {}, 0
   local popped = lists.pop(key, room)
+  if #popped < room and (first or popped[1]) then
+    rest.note_emptied(me.role)
+  end
   popped[0] = first
   for i = first and 0 or 1, #popped do
     local lease_id = lease_id_of(popped[i])

@@ -30,6 +30,7 @@ local jar = require("jar")
 local login = require("login")
 
 local LOW_MEMORY_ROOM = 8
+local AMPLE_QUEUE = 4 -- jobs that keep a site busy while the parsers rest
 
 -- A fetcher that is busy with many sites which all have long gaps gathers its work in fewer turns.
 local LONG_GAP_MS = 100
@@ -138,10 +139,18 @@ local function discard(turn, delivery)
   stage.discard(turn.worker .. ":" .. delivery.result.lease_id, true)
 end
 
+-- Whether neither a caller nor its own site is waiting for what a lease's page holds.
+local function can_wait(leased)
+  return crawl.limits.least_gap >= LONG_GAP_MS and leased.priority == 0
+    and not entry.has_object(leased.entry)
+    and (leased.cause or site.get(leased.site).queued >= AMPLE_QUEUE)
+end
+
 -- Hands on the deliveries from `first` to `last`, as far as the backlog has room. Returns the first
 -- that it has not.
 local function hand_on(turn, first, last)
   local room, ids, entries, bytes, count = capacity.backlog_room(), {}, {}, 0, 0
+  local may_wait = true
   while first <= last and turn.deliveries[first].bytes <= room - bytes do
     local delivery = turn.deliveries[first]
     local leased = release(turn, delivery.result)
@@ -151,11 +160,12 @@ local function hand_on(turn, first, last)
     elseif leased then
       count, bytes = count + 1, bytes + delivery.bytes
       ids[count], entries[count] = delivery.result.lease_id, delivery.entry
+      may_wait = may_wait and can_wait(leased)
     end
     first = first + 1
   end
   if count > 0 then
-    stage.hand("fetching", "parse", ids, entries, bytes)
+    stage.hand("fetching", "parse", ids, entries, bytes, may_wait)
   end
   return first
 end

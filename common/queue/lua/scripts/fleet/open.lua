@@ -15,7 +15,8 @@ local function run(opening)
   return calls.reply.open({
     keys = { keys.fetch, keys.parse, keys.update, keys.again, keys.wake, keys.capture, keys.job,
       keys.robots, keys.events, keys.due, keys.later, keys.seeded, keys.round_pending,
-      keys.round_list, keys.roots, keys.relay_wake, keys.folder, keys.store_wake, keys.render },
+      keys.round_list, keys.roots, keys.relay_wake, keys.folder, keys.store_wake, keys.render,
+      keys.hurry },
     shards = cluster.open(opening),
   })
 end

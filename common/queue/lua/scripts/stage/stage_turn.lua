@@ -13,6 +13,7 @@ local capacity = require("capacity")
 local worker = require("worker")
 local meter = require("meter")
 local stage = require("stage")
+local rest = require("rest")
 local user_lists = require("user_lists")
 local admission = require("admission")
 local redirects = require("redirects")
@@ -25,8 +26,6 @@ local traps = require("traps")
 local gains = require("gains")
 local rendering = require("rendering")
 local resources = require("resources")
-
-local BUSY_BATCH, LONG_GAP_MS, MOST_REST_MS = 8, 100, 100
 
 -- `turn` has the script's arguments, `me`, how many jobs it has `finished`, and whether those of
 -- its step `stored` were still its own, as `is_fresh`.
@@ -47,14 +46,14 @@ end
 function steps.parsed(step, turn)
   local pages = finish(turn, step.count, step.bytes)
   if pages then
-    stage.hand("parsing", "update", pages.lease_id, pages.next, step.next_bytes)
+    stage.hand("parsing", "update", pages.lease_id, pages.next, step.next_bytes, not step.is_urgent)
   end
 end
 
 function steps.redirected(step, turn)
   local pages, hop = finish(turn, 1, step.bytes), args.read("job")
   if pages then
-    redirects.admit(hop, pages.lease_id[1], pages.next[1])
+    redirects.admit(hop, pages.lease_id[1], pages.next[1], not step.is_urgent)
   end
 end
 
@@ -146,13 +145,6 @@ local function refuse_retired(turn)
   return redis.error_reply(worker.RETIRED)
 end
 
--- Where every site has a long gap, a page loses little by waiting for a part of it. A stage that is
--- busy then rests between batches, since a large batch costs far less for each page.
-local function rest_after(finished)
-  local gap = crawl.limits.least_gap
-  return finished >= BUSY_BATCH and gap >= LONG_GAP_MS and math.min(gap / 3, MOST_REST_MS)
-end
-
 local function run(turn)
   local state, backlog_before = crawl.state, crawl.state.backlog
   turn.me, turn.finished = worker.find(turn.worker), 0
@@ -167,8 +159,8 @@ local function run(turn)
   local reply = { version = state.version, links = admission.links_reply(),
     warnings = login.notices, is_watching = state.watched, render_kinds = gains.reply() }
   if turn.most > 0 then
-    reply.kind, reply.entries = stage.claim(turn.me, turn.most, turn.popped)
-    reply.rest_ms = rest_after(turn.finished)
+    reply.rest_ms = rest.after(turn.stage, turn.finished)
+    reply.kind, reply.entries = stage.claim(turn.me, reply.rest_ms and 0 or turn.most, turn.popped)
     reply.exchange = turn.stage == "update" and exchange.begin(turn.worker, turn.me)
   end
   walks.check_pipeline()

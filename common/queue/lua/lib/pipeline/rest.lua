@@ -1,0 +1,47 @@
+-- A busy stage rests between batches, since a large batch costs far less for each page. Its worker
+-- then blocks on the stage's key in keys.hurry, where an entry ends the rest.
+local lists = require("lists")
+local keys = require("keys")
+local crawl = require("crawl")
+local capacity = require("capacity")
+local stages = require("stages")
+
+local BUSY_BATCH = 8
+local BACKLOG_SHARE = 1 / 4
+local UPDATER_MS = 500
+local LONG_GAP_MS, MOST_PARSER_MS = 100, 250
+
+local rest = {}
+
+local function has_nothing_to_gain(name)
+  local counts, own = crawl.counts, stages[name]
+  return counts[own.count] >= own.full_batch
+    or counts.fetching + (name == "update" and counts.parsing or 0) == 0
+    or crawl.state.backlog > capacity.backlog_cap() * BACKLOG_SHARE
+end
+
+-- For new jobs of the stage `name`. `is_urgent` says that something waits for one of them.
+function rest.note_jobs(name, is_urgent)
+  if stages[name].full_batch and (is_urgent or has_nothing_to_gain(name))
+    and not lists.first(keys.hurry .. name) then
+    lists.push(keys.hurry .. name, "1")
+  end
+end
+
+-- For a claim that has taken all of the stage's jobs.
+function rest.note_emptied(name)
+  lists.pop(keys.hurry .. name, 1)
+end
+
+-- Returns how long a worker that has just `finished` so many jobs is to rest, or nil. What a parser
+-- finds decides a site's next requests, so it rests only about as long as any site does.
+function rest.after(name, finished)
+  local gap = crawl.limits.least_gap
+  if finished < BUSY_BATCH or (name == "parse" and gap < LONG_GAP_MS) or has_nothing_to_gain(name)
+    or lists.first(keys.hurry .. name) then
+    return nil
+  end
+  return name == "parse" and math.min(gap, MOST_PARSER_MS) or UPDATER_MS
+end
+
+return rest
