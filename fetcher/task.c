@@ -316,8 +316,8 @@ void tasks_start(struct tasks *tasks, const struct lease *lease)
     struct job *job = &task->stage_job.job;
     task->tasks = tasks;
     task->settings = settings_retain(tasks->worker->settings);
-    task->lease_result =
-        (struct lease_result){.lease_id = lease->lease_id, .crash_risk = lease->crash_risk};
+    task->lease_result = (struct lease_result){
+        .lease_id = lease->lease_id, .run_id = lease->run_id, .crash_risk = lease->crash_risk};
     task->reports_write = lease->reports_write;
     task->checks_address = lease->checks_address;
     memcpy(task->address, lease->address.ptr, MIN(lease->address.len, sizeof task->address - 1));

@@ -2,8 +2,6 @@
 
 #include "common/core/base/mem.h"
 
-#include "common/core/base/mem.h"
-
 void command_clear(struct command *command)
 {
     buf_clear(&command->bytes);

@@ -1,12 +1,17 @@
 #include "common/queue/lease/deliveries.h"
 
+#include <sys/param.h>
+
 #include "common/core/base/mem.h"
 #include "common/core/policy/render_mode.h"
 #include "common/queue/stage/stage_entry.h"
 
 enum {
     MOST_PER_TURN = 512,
-    BYTES_PER_TURN = 8 << 20
+    BYTES_PER_TURN = 8 << 20,
+    QUICK_US = 1000000,         /* lua/lib/limits/strain.lua judges any slower answer by its time */
+    BYTES_PER_STEP = 512 << 10, /* since a step finds room in the backlog whole or not at all */
+    STEPS_PER_BACKLOG = 8
 };
 
 struct delivery {
@@ -91,27 +96,97 @@ int64_t deliveries_choose(struct deliveries *deliveries, int64_t room)
     return 0;
 }
 
-void deliveries_add_to_call(const struct deliveries *deliveries, struct str job_prefix,
+/* Whether it shows only that its site is well, as most results do. */
+static bool is_plain(const struct delivery *delivery)
+{
+    const struct lease_result *of = &delivery->lease_result;
+    return of->sign == SIGN_WITNESS && of->strikes < 0 && !of->failed && !of->backoff_ms &&
+           of->response_us > 0 && of->response_us < QUICK_US;
+}
+
+static int by_lease(const void *left, const void *right)
+{
+    int64_t a = (*(struct delivery *const *)left)->lease_result.lease_id;
+    int64_t b = (*(struct delivery *const *)right)->lease_result.lease_id;
+    return (a > b) - (a < b);
+}
+
+/* Lists the chosen deliveries, with those of one run together. A result that is not plain keeps its
+ * place, since what came before and after it shows whether its origin is down. */
+static void sort_chosen(struct deliveries *deliveries, struct delivery **chosen)
+{
+    size_t count = deliveries->chosen;
+    for (size_t i = 0; i < count; i++) {
+        chosen[i] = STAILQ_FIRST(&deliveries->all);
+        STAILQ_REMOVE_HEAD(&deliveries->all, link);
+    }
+    for (size_t from = 0, to = 0; from < count; from = ++to) {
+        while (to < count && is_plain(chosen[to])) {
+            to++;
+        }
+        qsort(chosen + from, to - from, sizeof(struct delivery *), by_lease);
+    }
+    while (count-- > 0) {
+        STAILQ_INSERT_HEAD(&deliveries->all, chosen[count], link);
+    }
+}
+
+static bool are_alike(const struct delivery *a, const struct delivery *b)
+{
+    return a->lease_result.run_id == b->lease_result.run_id &&
+           a->lease_result.reused == b->lease_result.reused && is_plain(a) && is_plain(b);
+}
+
+/* Adds a step for the first delivery and those like it, which costs Redis far less than one for
+ * each. Returns how many it has. */
+static size_t add_step(struct command *args, struct delivery **rest, size_t count,
+                       int64_t most_weight)
+{
+    struct lease_result sum = rest[0]->lease_result;
+    int64_t weight = rest[0]->weight;
+    size_t taken = 1;
+    for (; taken < count && are_alike(rest[0], rest[taken]) &&
+           weight + rest[taken]->weight <= most_weight;
+         taken++) {
+        weight += rest[taken]->weight;
+        sum.bytes += rest[taken]->lease_result.bytes;
+        sum.at_us = MAX(sum.at_us, rest[taken]->lease_result.at_us);
+    }
+    ARGS_ADD(args, deliver, .entry = buf_str(&rest[0]->entry), .bytes = weight,
+             .count = (int64_t)taken - 1);
+    lease_result_add(args, &sum);
+    for (size_t i = 1; i < taken; i++) {
+        ARGS_ADD(args, alike, .lease_id = rest[i]->lease_result.lease_id,
+                 .entry = buf_str(&rest[i]->entry),
+                 .response_us = rest[i]->lease_result.response_us);
+    }
+    return taken;
+}
+
+void deliveries_add_to_call(struct deliveries *deliveries, struct str job_prefix,
                             struct str capture_prefix, struct capture_ring *ring,
                             const struct settings *settings, struct call *call)
 {
+    struct delivery *chosen[MOST_PER_TURN];
     struct capture_parcel parcels[MOST_PER_TURN];
-    struct delivery *delivery = STAILQ_FIRST(&deliveries->all);
-    /* A page that waits for a browser is outside the backlog, and would be overwritten. */
-    bool uses_ring = ring->is_writer && deliveries->chosen && !render_mode_is_used(settings);
-    for (size_t i = 0; i < deliveries->chosen; i++, delivery = STAILQ_NEXT(delivery, link)) {
-        parcels[i] = (struct capture_parcel){buf_str(&delivery->capture),
-                                             delivery->may_be_lost ? &delivery->handle : NULL};
+    size_t count = deliveries->chosen;
+    sort_chosen(deliveries, chosen);
+    for (size_t i = 0; i < count;) {
+        i += add_step(&call->args, chosen + i, count - i,
+                      MIN(settings->max_backlog / STEPS_PER_BACKLOG, BYTES_PER_STEP));
     }
-    capture_ring_put(ring, parcels, uses_ring ? deliveries->chosen : 0, settings->max_backlog);
-    delivery = STAILQ_FIRST(&deliveries->all);
-    for (size_t i = 0; i < deliveries->chosen; i++, delivery = STAILQ_NEXT(delivery, link)) {
-        ARGS_ADD(&call->args, deliver, .entry = buf_str(&delivery->entry),
-                 .bytes = delivery->weight);
-        lease_result_add(&call->args, &delivery->lease_result);
-        mset_add(&call->mset, job_prefix, str_of(delivery->name), buf_str(&delivery->json));
+    for (size_t i = 0; i < count; i++) {
+        parcels[i] = (struct capture_parcel){buf_str(&chosen[i]->capture),
+                                             chosen[i]->may_be_lost ? &chosen[i]->handle : NULL};
+    }
+    /* A page that waits for a browser is outside the backlog, and would be overwritten. */
+    if (count && ring->is_writer && !render_mode_is_used(settings)) {
+        capture_ring_put(ring, parcels, count, settings->max_backlog);
+    }
+    for (size_t i = 0; i < count; i++) {
+        mset_add(&call->mset, job_prefix, str_of(chosen[i]->name), buf_str(&chosen[i]->json));
         if (parcels[i].value.len) {
-            mset_add(&call->mset, capture_prefix, str_of(delivery->name), parcels[i].value);
+            mset_add(&call->mset, capture_prefix, str_of(chosen[i]->name), parcels[i].value);
         }
     }
 }

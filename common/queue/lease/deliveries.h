@@ -35,6 +35,6 @@ int64_t deliveries_choose(struct deliveries *deliveries, int64_t room);
 
 /* Adds the chosen deliveries to a call of fetcher_turn.lua: their steps, and in its MSET their jobs
  * and captures under these prefixes. A capture that can be fetched again may go to `ring`. */
-void deliveries_add_to_call(const struct deliveries *deliveries, struct str job_prefix,
+void deliveries_add_to_call(struct deliveries *deliveries, struct str job_prefix,
                             struct str capture_prefix, struct capture_ring *ring,
                             const struct settings *settings, struct call *call);

@@ -17,6 +17,7 @@ enum lease_sign {
 struct lease_result {
     enum lease_sign sign;
     int64_t lease_id, crash_risk; /* the lease's */
+    int64_t run_id;               /* likewise */
     int64_t at_us;                /* when it ended; the leaser sets this */
     bool failed;                  /* in a way that suggests that the site is strained */
     int64_t first_byte_us;        /* from the request to a good answer; else 0 */

@@ -74,6 +74,7 @@ static void take_run(struct leaser *leaser, struct run_reply run, const redisRep
 {
     struct lease lease = {
         .lease_id = run.lease_id,
+        .run_id = run.lease_id,
         .site = run.site,
         .cause = run.cause,
         .detail = run.detail,

@@ -13,6 +13,7 @@
 /* Valid during the hook that is given it. */
 struct lease {
     int64_t lease_id, crash_risk;
+    int64_t run_id;      /* is the same for leases that differ only in their entries */
     int64_t start_in_ms; /* its request must not start sooner */
     struct str site, entry;
     struct str cause, detail; /* if there is a cause, the job is to be ended by it, unsent */

@@ -28,19 +28,34 @@ function meter.totals()
   return totals
 end
 
-function meter.count_request(result)
-  local sums, us = totals or meter.totals(), result.response_us
-  sums.bytes, sums.requests = sums.bytes + result.bytes, sums.requests + (result.sent and 1 or 0)
-  sums.reused = sums.reused + (result.reused and 1 or 0)
-  if us > 0 then
-    sums.responses, sums.response_us = sums.responses + 1, sums.response_us + us
-    for i = 1, #BOUNDS_MS do
-      if us <= BOUNDS_MS[i] * 1000 then
-        sums.buckets[i] = sums.buckets[i] + 1
-        return
-      end
+local function count_response(sums, us)
+  sums.responses, sums.response_us = sums.responses + 1, sums.response_us + us
+  for i = 1, #BOUNDS_MS do
+    if us <= BOUNDS_MS[i] * 1000 then
+      sums.buckets[i] = sums.buckets[i] + 1
+      return
     end
   end
+end
+
+function meter.count_request(result)
+  local sums = totals or meter.totals()
+  sums.bytes, sums.requests = sums.bytes + result.bytes, sums.requests + (result.sent and 1 or 0)
+  sums.reused = sums.reused + (result.reused and 1 or 0)
+  if result.response_us > 0 then
+    count_response(sums, result.response_us)
+  end
+end
+
+-- Counts answers by their times, which are text. Returns the mean of those.
+function meter.count_answers(times_us, are_reused)
+  local sums, count = meter.totals(), #times_us
+  local before_us = sums.response_us
+  sums.requests, sums.reused = sums.requests + count, sums.reused + (are_reused and count or 0)
+  for i = 1, count do
+    count_response(sums, tonumber(times_us[i]))
+  end
+  return (sums.response_us - before_us) / count
 end
 
 -- `kind` is "pages" or "errors".

@@ -21,9 +21,10 @@ local SWEEP = 2000
 local seen = {}
 local shape
 local changes -- by fingerprint: true if it joins the newest generation, false if it leaves any
+local hashed -- by fingerprint, what hash_of() has given
 
 call.on_begin(function()
-  shape, changes = nil, {}
+  shape, changes, hashed = nil, {}, {}
 end)
 
 function seen.shape()
@@ -36,7 +37,9 @@ end
 
 -- A double cannot hold a fingerprint, but it can hold the last fifteen digits.
 local function hash_of(fingerprint)
-  return math.abs(tonumber(string.sub(fingerprint, -15)))
+  local hash = math.abs(tonumber(string.sub(fingerprint, -15)))
+  hashed[fingerprint] = hash
+  return hash
 end
 
 local function bucket_key(generation, bucket)
@@ -44,7 +47,7 @@ local function bucket_key(generation, bucket)
 end
 
 local function bucket_of(generation, fingerprint)
-  local hash = hash_of(fingerprint)
+  local hash = hashed[fingerprint] or hash_of(fingerprint)
   local bucket = hash % generation.base
   return bucket < generation.split and hash % (generation.base * 2) or bucket
 end

@@ -141,6 +141,23 @@ function lease_end.release(worker_id, lease, result, at)
   return s
 end
 
+-- Ends `alike`, the columns of some arguments of that name, before `lease` ends with `result`.
+-- Returns false, and does nothing, if their site must hear of each of them.
+function lease_end.release_alike(worker_id, lease, result, alike)
+  local s, count = site.get(lease.site), #alike.lease_id
+  if not lease.is_lent or s.troubled or s.held or s.wants_witness or s.trend or s.slowdown then
+    return false
+  end
+  hashes.remove_all(key_of(worker_id), alike.lease_id)
+  site.note_response_time(s, meter.count_answers(alike.response_us, result.reused))
+  s.busy, s.loan_busy = s.busy - count, s.loan_busy - count
+  crawl.state.in_flight = crawl.state.in_flight - count
+  for _ = 1, count do
+    cluster.give_back_connection()
+  end
+  return true
+end
+
 local function newest_first(leases)
   table.sort(leases, function(a, b) return tonumber(a.id) > tonumber(b.id) end)
   return ipairs(leases)

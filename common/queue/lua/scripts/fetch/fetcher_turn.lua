@@ -30,6 +30,7 @@ local jar = require("jar")
 local login = require("login")
 
 local LOW_MEMORY_ROOM = 8
+local NONE_ALIKE = { lease_id = {} }
 local AMPLE_QUEUE = 4 -- jobs that keep a site busy while the parsers rest
 
 -- A fetcher that is busy with many sites which all have long gaps gathers its work in fewer turns.
@@ -47,8 +48,8 @@ local function time_of(turn, at_us)
 end
 
 -- Returns the lease, or nil if the fetcher did not have it.
-local function release(turn, result)
-  local leased = lease_end.find(turn.worker, result.lease_id)
+local function release(turn, result, found)
+  local leased = found or lease_end.find(turn.worker, result.lease_id)
   if leased then
     local written_us = turn.written[leased.id]
     if written_us then
@@ -90,6 +91,7 @@ end
 
 function steps.deliver(step, turn)
   step.result = args.read("lease_result")
+  step.alike = step.count > 0 and args.columns("alike", step.count) or NONE_ALIKE
   turn.deliveries[#turn.deliveries + 1] = step
 end
 
@@ -137,6 +139,27 @@ end
 
 local function discard(turn, delivery)
   stage.discard(turn.worker .. ":" .. delivery.result.lease_id, true)
+  for _, lease_id in ipairs(delivery.alike.lease_id) do
+    stage.discard(turn.worker .. ":" .. lease_id, true)
+  end
+end
+
+-- Ends all the leases of a delivery. Returns the first, or nil if the fetcher did not have them.
+local function release_all(turn, delivery)
+  local result, alike = delivery.result, delivery.alike
+  local leased = lease_end.find(turn.worker, result.lease_id)
+  if not leased then
+    return nil
+  end
+  local are_ended = delivery.count == 0
+    or lease_end.release_alike(turn.worker, leased, result, alike)
+  release(turn, result, leased)
+  for i = 1, are_ended and 0 or delivery.count do
+    result.lease_id, result.response_us = alike.lease_id[i], tonumber(alike.response_us[i])
+    result.bytes = 0
+    release(turn, result)
+  end
+  return leased
 end
 
 -- Whether neither a caller nor its own site is waiting for what a lease's page holds.
@@ -153,13 +176,17 @@ local function hand_on(turn, first, last)
   local may_wait = true
   while first <= last and turn.deliveries[first].bytes <= room - bytes do
     local delivery = turn.deliveries[first]
-    local leased = release(turn, delivery.result)
+    local leased = release_all(turn, delivery)
     if leased and leased.is_doubted then
       lease_end.hold(leased, delivery.result, { delivery = { lease_id = leased.id,
         entry = delivery.entry, bytes = delivery.bytes, job = turn.worker .. ":" .. leased.id } })
     elseif leased then
       count, bytes = count + 1, bytes + delivery.bytes
-      ids[count], entries[count] = delivery.result.lease_id, delivery.entry
+      ids[count], entries[count] = leased.id, delivery.entry
+      for i = 1, delivery.count do
+        count = count + 1
+        ids[count], entries[count] = delivery.alike.lease_id[i], delivery.alike.entry[i]
+      end
       may_wait = may_wait and can_wait(leased)
     end
     first = first + 1
@@ -170,7 +197,7 @@ local function hand_on(turn, first, last)
   return first
 end
 
--- Returns how many of the last deliveries found no room. The first goes alone, because an empty
+-- Returns how many of the last results found no room. The first goes alone, because an empty
 -- pipeline has room for one page of any size.
 local function deliver(turn, is_open)
   local ids, count = {}, #turn.deliveries
@@ -181,23 +208,26 @@ local function deliver(turn, is_open)
   local is_empty = capacity.backlog_jobs() == 0
   local left = is_open and is_empty and hand_on(turn, 1, math.min(count, 1)) or 1
   left = is_open and left <= count and hand_on(turn, left, count) or left
+  local undelivered = 0
   for i = left, count do
+    undelivered = undelivered + 1 + turn.deliveries[i].count
     if hashes.get(keys.leases .. turn.worker, ids[i]) then
       discard(turn, turn.deliveries[i])
     end
   end
-  return count - left + 1
+  return undelivered
 end
 
 -- The retired worker's deliveries came with this call, and nothing else would remove them.
 local function refuse_retired(turn)
   while args.remain() do
     local name = args.text()
-    args.read(name)
-    local result = (name == "deliver" or name == "release" or name == "requeue")
-      and args.read("lease_result")
+    local step = args.read(name)
     if name == "deliver" then
-      discard(turn, { result = result })
+      steps.deliver(step, turn)
+      discard(turn, step)
+    elseif name == "release" or name == "requeue" then
+      args.read("lease_result")
     end
   end
   return redis.error_reply(worker.RETIRED)
@@ -252,10 +282,10 @@ end
 
 local function run(turn)
   local me, state = worker.find(turn.worker), crawl.state
+  turn.deliveries, turn.given_back, turn.released, turn.written = {}, {}, {}, {}
   if not me then
     return refuse_retired(turn)
   end
-  turn.deliveries, turn.given_back, turn.released, turn.written = {}, {}, {}, {}
   args.dispatch(steps, turn)
   lease_end.give_back(turn.worker, turn.given_back)
   -- While the parsers' list is unusable, the fetcher keeps its results, as for a full backlog.
