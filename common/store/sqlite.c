@@ -10,6 +10,7 @@
 #include "common/store/schema/duplicates.h"
 #include "common/store/schema/frontier.h"
 #include "common/store/schema/items.h"
+#include "common/store/sqlite_links.h"
 
 enum {
     APPLICATION_ID = 0x5472776C /* "Trwl" */,
@@ -63,17 +64,6 @@ static const char HISTORY_SCHEMA[] =
     "CREATE TRIGGER sitemap_changed AFTER UPDATE ON pages WHEN new.lastmods IS NOT old.lastmods"
     " BEGIN DELETE FROM lastmods WHERE sitemap = old.seq;" ADD_LASTMODS " END;" ROUNDS_SCHEMA;
 
-/* The first six parameters are the elements of a found link. */
-static const char ADD_LINK[] =
-    "INSERT INTO trawl_links (url, row_key, reason, depth, parent, job, crawl)"
-    " SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7"
-    " WHERE NOT EXISTS (SELECT 1 FROM pages WHERE url = ?1 AND row_key = ?2)"
-    " ON CONFLICT (url, row_key)" FRONTIER_UPDATE_LINK("?8");
-
-enum {
-    LINK_ELEMENTS = 6
-};
-
 /* An empty file has version 0, and one that is not ours has -1. */
 static const char VERSION_QUERY[] =
     "SELECT CASE WHEN application_id = CAST($1 AS INTEGER) THEN user_version"
@@ -95,8 +85,7 @@ static const struct {
 
 struct sqlite {
     sqlite3 *handle;
-    sqlite3_stmt *upsert, *add_link; /* NULL if the store is only read */
-    struct buf texts[LINK_ELEMENTS];
+    sqlite3_stmt *upsert, *add_links; /* NULL if the store is only read */
     struct row row;
 };
 
@@ -236,8 +225,7 @@ static bool prepare_upsert(struct sqlite *db, struct error *err)
     row_add_update(&sql);
     int code = sqlite3_prepare_v2(db->handle, sql.ptr, -1, &db->upsert, NULL);
     buf_clear(&sql);
-    code = code ? code : sqlite3_prepare_v2(db->handle, ADD_LINK, -1, &db->add_link, NULL);
-    return code == SQLITE_OK || fail(db, err);
+    return (code == SQLITE_OK && sqlite_links_prepare(db->handle, &db->add_links)) || fail(db, err);
 }
 
 static bool set_up(struct sqlite *db, enum store_mode mode, struct error *err)
@@ -262,10 +250,7 @@ static void sqlite_close(void *self)
 {
     struct sqlite *db = self;
     sqlite3_finalize(db->upsert);
-    sqlite3_finalize(db->add_link);
-    for (size_t i = 0; i < LINK_ELEMENTS; i++) {
-        buf_clear(&db->texts[i]);
-    }
+    sqlite3_finalize(db->add_links);
     sqlite3_close(db->handle);
     row_clear(&db->row);
     free(db);
@@ -324,38 +309,6 @@ static bool write_record(struct sqlite *db, const struct record *record, struct 
     return ok;
 }
 
-static void bind_element(struct sqlite *db, int index, struct str json)
-{
-    struct buf *text = &db->texts[index];
-    buf_truncate(text, 0);
-    if (json_text_unquote(text, json) || str_starts(json, "{")) {
-        json = json.ptr[0] == '{' ? json : buf_str(text);
-        sqlite3_bind_text64(db->add_link, index + 1, json.ptr, json.len, SQLITE_STATIC,
-                            SQLITE_UTF8);
-    } else if (str_is(json, "null")) {
-        sqlite3_bind_null(db->add_link, index + 1);
-    } else {
-        sqlite3_bind_int64(db->add_link, index + 1, json_text_int(json));
-    }
-}
-
-static bool write_links(struct sqlite *db, const struct store_links *links, struct error *err)
-{
-    bool ok = true;
-    sqlite3_bind_int64(db->add_link, LINK_ELEMENTS + 1, backend_crawl(links->crawl));
-    sqlite3_bind_int(db->add_link, LINK_ELEMENTS + 2, links->is_decided);
-    /* Each link's elements end before a "]", and the next link follows that and a comma. */
-    for (struct str rest = links->list; ok && rest.len; rest = str_skip(rest, 2)) {
-        struct str element;
-        for (int i = 0; i < LINK_ELEMENTS; i++) {
-            bind_element(db, i, json_text_element(&rest, &element) ? element : STR("null"));
-        }
-        ok = sqlite3_step(db->add_link) == SQLITE_DONE || fail(db, err);
-        sqlite3_reset(db->add_link);
-    }
-    return ok;
-}
-
 static bool begin_writing(struct sqlite *db, struct error *err)
 {
     /* SQLite would go on committing to a file that nobody can find. */
@@ -375,7 +328,8 @@ static bool sqlite_write(void *self, const struct record *records, size_t count,
     for (size_t i = 0; ok && i < count; i++) {
         ok = write_record(db, &records[i], err);
     }
-    return end_transaction(db, ok && (!links->list.len || write_links(db, links, err)), err);
+    ok = ok && (!links->list.len || sqlite_links_write(db->add_links, links) || fail(db, err));
+    return end_transaction(db, ok, err);
 }
 
 static bool sqlite_transact(void *self, const struct backend_statement *statements, size_t count,

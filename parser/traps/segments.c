@@ -51,7 +51,7 @@ struct str segments_added(struct str page, struct str link)
     }
     struct str ending = str_skip(page, shared);
     struct str added = str_skip(link, shared);
-    if (added.len > ending.len && str_equal(str_skip(added, added.len - ending.len), ending)) {
+    if (added.len > ending.len && str_has_end(added, ending)) {
         return str_head(added, added.len - ending.len);
     }
     return shared >= folder_len && last_slash(added) > 0 ? added : STR_NONE;
@@ -61,7 +61,9 @@ static struct str cut_member(struct str *rest)
 {
     static const char *const JOINTS[] = {"+", ",", "|", "%2B", "%2C", "%7C"};
     for (size_t at = 0; at < rest->len; at++) {
-        for (size_t i = 0; strchr("+,|%", rest->ptr[at]) && i < COUNT_OF(JOINTS); i++) {
+        char c = rest->ptr[at];
+        bool may_join = c == '+' || c == ',' || c == '|' || c == '%';
+        for (size_t i = 0; may_join && i < COUNT_OF(JOINTS); i++) {
             if (str_starts_nocase(str_skip(*rest, at), JOINTS[i])) {
                 struct str member = str_head(*rest, at);
                 *rest = str_skip(*rest, at + strlen(JOINTS[i]));

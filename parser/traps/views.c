@@ -20,18 +20,13 @@ void views_clear(struct views *views)
     *views = (struct views){0};
 }
 
-static bool ends_with(struct str path, struct str end)
-{
-    return path.len >= end.len && str_equal(str_skip(path, path.len - end.len), end);
-}
-
 /* What the page's own URL has is only carried along, or names the page. */
 static bool may_choose_view(struct str parameter, const struct url *page)
 {
     struct str value = query_value(parameter);
     return value.len &&
            value.len <= (ascii_is_alpha(value.ptr[0]) ? LONGEST_VALUE : LONGEST_NUMBER) &&
-           !token_is_in(value) && !ends_with(url_path(page), value) &&
+           !token_is_in(value) && !str_has_end(url_path(page), value) &&
            !query_has(url_query(page), parameter);
 }
 

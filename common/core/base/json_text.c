@@ -48,6 +48,14 @@ void json_text_reopen(struct buf *out, struct str array)
 
 void json_text_key(struct buf *out, const char *key)
 {
+    size_t plain = 0;
+    while (key[plain] >= '_' && key[plain] <= 'z') {
+        plain++;
+    }
+    if (!key[plain]) { /* as the program's own keys are, which then need no search for escapes */
+        json_text_put_member(out, (struct str){key, plain}, STR_NONE);
+        return;
+    }
     json_text_next(out);
     json_text_string(out, str_of(key));
     buf_add_char(out, ':');

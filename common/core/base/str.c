@@ -2,12 +2,6 @@
 
 #include "common/core/base/mem.h"
 
-bool str_ends(struct str s, const char *suffix)
-{
-    size_t len = strlen(suffix);
-    return s.len >= len && str_is(str_skip(s, s.len - len), suffix);
-}
-
 bool str_equal_nocase(struct str a, struct str b)
 {
     if (a.len != b.len) {

@@ -54,10 +54,11 @@ bool token_is_in(struct str text)
 {
     while (text.len >= SHORTEST_HEX) {
         size_t len = 0;
+        bool has_digit = false;
         while (len < text.len && (ascii_is_alpha(text.ptr[len]) || ascii_is_digit(text.ptr[len]))) {
-            len++;
+            has_digit |= ascii_is_digit(text.ptr[len++]);
         }
-        if (len >= SHORTEST_HEX && is_token(str_head(text, len))) {
+        if (len >= (has_digit ? SHORTEST_HEX : SHORTEST_OTHER) && is_token(str_head(text, len))) {
             return true;
         }
         text = str_skip(text, len + 1);

@@ -37,7 +37,7 @@ local AMPLE_QUEUE = 4 -- jobs that keep a site busy while the parsers rest
 local LONG_GAP_MS = 100
 local BUSY_SITES, AMPLE_ROOM = 4, 256
 local LATE_SHARE, MOST_LATE_MS = 1 / 10, 20 -- of the shortest gap, by which a site may be kept
-local GATHER_SHARE, MOST_GATHER_MS = 1 / 3, 100 -- the same, for reports
+local GATHER_SHARE, MOST_GATHER_MS = 2 / 3, 200 -- the same, for reports
 
 -- `turn` has the script's arguments, and gathers the `deliveries`, the leases `given_back`, the
 -- sites `released`, and by lease id when requests were `written`.
