@@ -26,7 +26,8 @@ static void begin_section(struct tree *tree, xmlNode *node)
 
 void tree_init(struct tree *tree)
 {
-    *tree = (struct tree){.stack.count = 1, .has_quirks = true};
+    tree->stack.count = 1;
+    tree->has_quirks = true;
     document_init(&tree->stack.document);
     xmlNode *html = append_element(tree, (xmlNode *)tree->stack.document.doc, "html");
     tree->head = append_element(tree, html, "head");

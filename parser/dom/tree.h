@@ -17,6 +17,7 @@ struct tree {
     struct foreign foreign;
 };
 
+/* `tree` must be zeroed. It is too large to be so twice for each page. */
 void tree_init(struct tree *tree);
 
 /* Releases all but the document, which it returns. */

@@ -217,24 +217,28 @@ class Crawl:
         runs = [named("run", run) for run in reply.runs]
         reply.leases = [
             SimpleNamespace(**{**vars(run), "lease_id": run.lease_id + n}, entry=entry,
-                            worker=worker)
+                            worker=worker, run_id=run.lease_id)
             for run in runs for n, entry in enumerate(run.entries)]
         return reply
 
-    def deliver(self, lease, **result):
-        self.scripts.redis.set(f"{self.prefix}_job:{lease.worker}:{lease.lease_id}", "{}")
-        return (words("deliver", entry=stage_entry(lease.worker, lease.lease_id), bytes=1000)
-                + ending(lease, **result))
+    def deliver(self, lease, *alike, **result):
+        for each in (lease, *alike):
+            self.scripts.redis.set(f"{self.prefix}_job:{each.worker}:{each.lease_id}", "{}")
+        step = words("deliver", entry=stage_entry(lease.worker, lease.lease_id),
+                     bytes=1000 * (1 + len(alike)), count=len(alike)) + ending(lease, **result)
+        return step + [word for each in alike for word in words(
+            "alike", lease_id=each.lease_id, entry=stage_entry(each.worker, each.lease_id),
+            response_us=result.get("response_us", 1000))]
 
     def claim(self, worker, stage, *steps, most=100, popped=""):
         """A parser's or an updater's turn."""
         return self.call("stage_turn", *(word for step in steps for word in step), worker=worker,
                          stage=stage, most=most, popped=popped)
 
-    def parsed(self, worker, entry):
+    def parsed(self, worker, entry, **more):
         job = json.loads(entry)
         self.scripts.redis.set(f"{self.prefix}_job:{worker}:{job['seq']}", "{}")
-        return words("parsed", count=1, bytes=job["bytes"], next_bytes=1500) + words(
+        return words("parsed", count=1, bytes=job["bytes"], next_bytes=1500, **more) + words(
             "page", lease_id=job["seq"], job_name=job["job"],
             next=stage_entry(worker, job["seq"], 1500))
 

@@ -264,6 +264,7 @@ static struct lease_result end_lease(struct leaser *leaser, const struct lease_r
     ended.at_us = now_us();
     count_leases(leaser, -1, -lease_result->crash_risk);
     leaser->has_news = true;
+    leaser->wants_turn |= ended.backoff_ms > 0; /* Other fetchers must hear of it at once. */
     return ended;
 }
 

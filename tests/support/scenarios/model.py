@@ -184,7 +184,8 @@ class Fleet:
         self.offered |= {job["fingerprint"] for job in jobs[:self.crawl.push(*jobs)]}
         self.model.scripts.redis.delete(self.crawl.prefix + "fetch")
 
-    def end(self, lease):
+    def end(self, lease, good):
+        """Returns its steps, or adds it to the `good` leases of its run."""
         self.model.servers.end(self.crawl, lease, self.model.scripts.now)
         self.leases[lease.lease_id] = lease
         if lease.cause:
@@ -201,20 +202,24 @@ class Fleet:
                           priority=1.5e9 * (lease.entry[0] == "c")) + ending(
                 lease, failed=True, first_byte_us=0, strikes=3, sign=UNREACHED,
                 backoff_ms=self.random.choice([0, 0, 400]))]
-        return [self.crawl.deliver(lease, sign=WITNESS * (lease.entry[0] == "j"))]
+        if lease.entry[0] == "j":
+            good[lease.run_id].append(lease)
+            return []
+        return [self.crawl.deliver(lease)]
 
     def fetch(self, worker=None):
         worker = worker or self.pick("fetch")
-        steps, kept = [], []
+        steps, kept, good = [], [], defaultdict(list)
         for lease in self.work[worker]:
             if not lease.cause and lease.address != ADDRESSES[lease.site]:
                 steps.append(words("readdress", lease_id=lease.lease_id,
                                    address=ADDRESSES[lease.site]))
             elif self.model.is_calm or self.random.random() < 0.6:
-                steps += self.end(lease)
+                steps += self.end(lease, good)
             else:
                 steps += [written(lease)] * (lease.reports_write and self.random.random() < 0.5)
                 kept.append(lease)
+        steps += [self.crawl.deliver(*leases, sign=WITNESS) for leases in good.values()]
         self.begin(worker, kept, self.crawl.turn(worker, *steps, room=self.random.randint(1, 6)))
         if self.model.replays():
             steps = [step for step in steps if step[0] not in ("up", "answers", "failing")]

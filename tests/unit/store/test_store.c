@@ -308,6 +308,29 @@ STORE_TEST(schema_2_has_these_columns)
     assert_string_equal(fixture_sql(f, "PRAGMA journal_mode"), "wal ");
 }
 
+static void links_are_stored_in_order_whatever_their_number_and_text(void **state)
+{
+    struct fixture *f = *state;
+    struct buf list = {0};
+    struct buf wanted = {0};
+    for (int i = 0; i < 70; i++) {
+        const char *reason = i % 2 ? "\"trap \\\"\\u00e4\\\\\"" : "null";
+        buf_printf(&list, "%s[\"" A "%d\",0,%s,%d,\"" B "\",%s]", i ? "," : "", i % 69, reason, i,
+                   i % 3 ? "null" : "{\"flags\":1}");
+        if (i < 69) {
+            buf_printf(&wanted, A "%d%s%d%s ", i, i % 2 ? "trap \"ä\\" : "-", i, i % 3 ? "-" : "+");
+        }
+    }
+    struct store_links links = {.crawl = "shop", .list = buf_str(&list)};
+    assert_ok(store_write_with_links(fixture_store(f), NULL, 0, &links, &f->err), f->err);
+    assert_string_equal(fixture_sql(f, "SELECT url || coalesce(reason, '-') || depth ||"
+                                       " CASE WHEN job LIKE '{%flags%}' THEN '+' ELSE '-' END"
+                                       " FROM trawl_links ORDER BY seq"),
+                        buf_text(&wanted));
+    buf_clear(&list);
+    buf_clear(&wanted);
+}
+
 #define SHARED_TESTS(ON)                                                                           \
     ON(every_key_comes_back_as_it_was_written), ON(sql_users_find_plain_values),                   \
         ON(no_record_is_refused_for_its_content), ON(bodies_are_stored_compressed),                \
@@ -315,7 +338,8 @@ STORE_TEST(schema_2_has_these_columns)
         ON(a_batch_may_hold_a_key_twice), ON(find_sees_only_the_shared_row),                       \
         ON(filters_choose_by_status_outcome_and_host),                                             \
         ON(a_read_that_was_stopped_goes_on_from_its_cursor), ON(a_callback_may_use_the_store),     \
-        ON(the_links_table_follows_each_page)
+        ON(the_links_table_follows_each_page),                                                     \
+        ON(links_are_stored_in_order_whatever_their_number_and_text)
 
 int main(void)
 {

@@ -29,9 +29,10 @@ local VIEWS_FOR_EACH_REFUTAL = 100
 
 -- A kind is junk after a run of `patience`, and of as much again for each of up to `most_good` good
 -- pages. A page that noindex sets apart weighs as much as `hidden` others.
+local VARIANT_RULE = { patience = 10, most_good = 1, barren = SOFT, hidden = 6 }
 local RULES = {
-  v = { patience = 10, most_good = 1, barren = SOFT, hidden = 6 },
-  y = { patience = 10, most_good = 1, barren = SOFT, hidden = 6 },
+  v = VARIANT_RULE,
+  y = VARIANT_RULE,
   p = { patience = 16, most_good = 1, barren = SOFT, hidden = 6 },
   a = { patience = 12, most_good = 1, barren = SOFT, hidden = 6 },
   w = { patience = 12, most_good = math.huge, barren = SOFT, hidden = 6 },

@@ -37,7 +37,7 @@ local AMPLE_QUEUE = 4 -- jobs that keep a site busy while the parsers rest
 local LONG_GAP_MS = 100
 local BUSY_SITES, AMPLE_ROOM = 4, 256
 local LATE_SHARE, MOST_LATE_MS = 1 / 10, 20 -- of the shortest gap, by which a site may be kept
-local GATHER_SHARE, MOST_GATHER_MS = 2 / 3, 200 -- the same, for reports
+local GATHER_SHARE, MOST_GATHER_MS = 1 / 3, 100 -- the same, for reports
 
 -- `turn` has the script's arguments, and gathers the `deliveries`, the leases `given_back`, the
 -- sites `released`, and by lease id when requests were `written`.
@@ -239,13 +239,20 @@ local function last_due(at, latest)
   return tonumber(last[2]) or at
 end
 
+-- For how long a fetcher may keep its reports. A delay runs from a request's end, so nothing is
+-- lost by reporting that end late in the delay. Under a rate, its slot may be needed at once.
+local function gather_ms_for(limits)
+  local ms = math.min(limits.least_gap * GATHER_SHARE, MOST_GATHER_MS)
+  return (limits.has_paces or limits.pace.interval > 0) and ms or 2 * ms
+end
+
 -- Sets when the fetcher is to come back. A busy one waits for the sites that are due at nearly the
 -- same time, which then stay together. With leases ahead, it has only reports to come back for.
 local function plan_wait(reply, room, granted, ahead)
   local at, latest = lease.next_at(room)
   local gap = crawl.limits.least_gap
   local late_ms = math.min(gap * LATE_SHARE, MOST_LATE_MS)
-  local gather_ms = ahead >= BUSY_SITES and math.min(gap * GATHER_SHARE, MOST_GATHER_MS)
+  local gather_ms = ahead >= BUSY_SITES and gather_ms_for(crawl.limits)
   if lists.first(keys.to_fail) then
     at = call.now
   elseif latest and granted > 1 and room > 0 and gap >= LONG_GAP_MS and at > call.now
