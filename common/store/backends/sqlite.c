@@ -10,7 +10,7 @@
 #include "common/store/schema/duplicates.h"
 #include "common/store/schema/frontier.h"
 #include "common/store/schema/items.h"
-#include "common/store/sqlite_links.h"
+#include "common/store/backends/sqlite_links.h"
 
 enum {
     APPLICATION_ID = 0x5472776C /* "Trwl" */,

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 #include "common/core/base/mem.h"
-#include "common/store/pq.h"
+#include "common/store/backends/pq.h"
 #include "common/store/row.h"
 #include "common/store/schema/duplicates.h"
 #include "common/store/schema/frontier.h"

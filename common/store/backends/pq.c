@@ -1,4 +1,4 @@
-#include "common/store/pq.h"
+#include "common/store/backends/pq.h"
 
 #include <arpa/inet.h>
 #include <poll.h>

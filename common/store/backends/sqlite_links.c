@@ -1,4 +1,4 @@
-#include "common/store/sqlite_links.h"
+#include "common/store/backends/sqlite_links.h"
 
 #include "common/core/base/json_text.h"
 #include "common/store/backend.h"
