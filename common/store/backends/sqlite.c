@@ -5,12 +5,12 @@
 #include "common/core/base/json_text.h"
 #include "common/core/base/mem.h"
 #include "common/store/backend.h"
+#include "common/store/backends/sqlite_links.h"
 #include "common/store/location.h"
 #include "common/store/row.h"
 #include "common/store/schema/duplicates.h"
 #include "common/store/schema/frontier.h"
 #include "common/store/schema/items.h"
-#include "common/store/backends/sqlite_links.h"
 
 enum {
     APPLICATION_ID = 0x5472776C /* "Trwl" */,
