@@ -120,10 +120,16 @@ static bool is_past_room(struct follower *follower, struct stage_batch *batch,
 }
 
 /* A link that is put off is remembered again if it is found with another reason or depth. */
+static uint64_t put_off_key(const struct follower *follower, uint64_t fingerprint,
+                            const char *reason)
+{
+    return XXH3_64bits_withSeed(reason, strlen(reason),
+                                fingerprint + (uint64_t)follower->link.depth);
+}
+
 static void put_off(struct follower *follower, uint64_t fingerprint, const char *reason)
 {
-    uint64_t seed = fingerprint + (uint64_t)follower->link.depth;
-    if (seen_cache_add(&follower->seen, XXH3_64bits_withSeed(reason, strlen(reason), seed))) {
+    if (seen_cache_add(&follower->seen, put_off_key(follower, fingerprint, reason))) {
         found_link_add(follower->found, &follower->link, str_of(reason));
     }
 }
@@ -187,6 +193,8 @@ static void offer(struct follower *follower, struct stage_batch *batch, const st
 static bool is_known(struct follower *follower, const struct link *link, uint64_t fingerprint)
 {
     return (seen_cache_has(&follower->seen, fingerprint) && !follower->judge.is_sitemap) ||
+           (link->bar &&
+            seen_cache_has(&follower->seen, put_off_key(follower, fingerprint, link->bar))) ||
            (follower->judge.hop &&
             url_fingerprint(&follower->judge.hop->url) == url_fingerprint(&link->url));
 }

@@ -308,3 +308,11 @@ def test_a_link_whose_offer_never_reached_redis_is_offered_with_the_next(crawl, 
                   "*": html("Jobs", "<p>Not here.</p>"), **offers})
     crawl(site.url(), "--host-connections", 1, "--delay", "2ms")
     assert "/left" in site.targets()
+
+
+def test_a_link_that_is_already_put_off_has_no_further_page_studied(fleet, serve):
+    site = serve({"/": page("Home", "/about", "/p/1"), "*": page("Page", "/p/2")})
+    fleet.config(delay=0, host_connections=1, max_depth=1)
+    fleet.start_all()
+    assert len(fleet.run(site.url())) == 3
+    assert fleet.redis.keys("trawl:_marks:*") == []
