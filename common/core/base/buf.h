@@ -37,7 +37,7 @@ static inline void buf_commit(struct buf *buf, size_t count)
 /* `bytes` must not point into the buffer. */
 static inline void buf_add(struct buf *buf, struct str bytes)
 {
-    if (bytes.len) {
+    if (bytes.ptr && bytes.len) {
         memcpy(buf_reserve(buf, bytes.len), bytes.ptr, bytes.len);
         buf_commit(buf, bytes.len);
     }

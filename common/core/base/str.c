@@ -2,6 +2,11 @@
 
 #include "common/core/base/mem.h"
 
+bool str_has_end(struct str s, struct str end)
+{
+    return s.len >= end.len && str_equal(str_skip(s, s.len - end.len), end);
+}
+
 bool str_equal_nocase(struct str a, struct str b)
 {
     if (a.len != b.len) {

@@ -50,10 +50,7 @@ static inline bool str_starts(struct str s, const char *prefix)
     return str_is(str_head(s, strlen(prefix)), prefix);
 }
 
-static inline bool str_has_end(struct str s, struct str end)
-{
-    return s.len >= end.len && str_equal(str_skip(s, s.len - end.len), end);
-}
+bool str_has_end(struct str s, struct str end);
 
 static inline bool str_ends(struct str s, const char *suffix)
 {

@@ -104,8 +104,9 @@ def test_an_updater_does_not_begin_to_rest_while_a_callers_page_waits(scripts):
     pipeline = Pipeline(scripts, 30)
     crawl, updater = pipeline.crawl, pipeline.updater
     pipeline.parse(10)
-    entries = crawl.claim(updater, "update").entries
     pipeline.parse(1, is_urgent=True)
+    pipeline.redis.delete("trawl:_hurry:update")  # as the BLPOP that ends a rest does
+    entries = crawl.claim(updater, "update", most=10).entries
     assert len(crawl.claim(updater, "update", *map(crawl.stored, entries)).entries) == 1
 
 

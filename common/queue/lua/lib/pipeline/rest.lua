@@ -1,5 +1,8 @@
 -- A busy stage rests between batches, since a large batch costs far less for each page. Its worker
 -- then blocks on the stage's key in keys.hurry, where an entry ends the rest.
+--
+-- A stored format: the state's `urgent` has the stages that may have a job for which something
+-- waits. Such a job may lie behind several batches.
 local lists = require("lists")
 local keys = require("keys")
 local crawl = require("crawl")
@@ -22,14 +25,21 @@ end
 
 -- For new jobs of the stage `name`. `is_urgent` says that something waits for one of them.
 function rest.note_jobs(name, is_urgent)
-  if stages[name].full_batch and (is_urgent or has_nothing_to_gain(name))
-    and not lists.first(keys.hurry .. name) then
+  if not stages[name].full_batch then
+    return
+  elseif is_urgent then
+    crawl.state.urgent = crawl.state.urgent or {}
+    crawl.state.urgent[name] = true
+  end
+  if (is_urgent or has_nothing_to_gain(name)) and not lists.first(keys.hurry .. name) then
     lists.push(keys.hurry .. name, "1")
   end
 end
 
 -- For a claim that has taken all of the stage's jobs.
 function rest.note_emptied(name)
+  local urgent = crawl.state.urgent or {}
+  urgent[name] = nil
   lists.pop(keys.hurry .. name, 1)
 end
 
@@ -38,7 +48,7 @@ end
 function rest.after(name, finished)
   local gap = crawl.limits.least_gap
   if finished < BUSY_BATCH or (name == "parse" and gap < LONG_GAP_MS) or has_nothing_to_gain(name)
-    or lists.first(keys.hurry .. name) then
+    or (crawl.state.urgent or {})[name] then
     return nil
   end
   return name == "parse" and math.min(gap, MOST_PARSER_MS) or UPDATER_MS

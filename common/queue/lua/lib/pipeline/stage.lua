@@ -64,8 +64,8 @@ local function add_bytes(name, bytes)
 end
 
 -- Queues jobs for the stage `name`, and moves them there from the count `from`. The ledger knows
--- each by the id of the lease that fetched it. `bytes` are those of all. With `may_wait` they do not
--- end the stage's rest.
+-- each by the id of the lease that fetched it. `bytes` are those of all. With `may_wait` they do
+-- not end the stage's rest.
 function stage.hand(from, name, lease_ids, entries, bytes, may_wait)
   user_lists.check(keys[name])
   hashes.add_all(keys.ledger .. name, lease_ids, entries)
