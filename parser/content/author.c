@@ -122,7 +122,7 @@ static struct str before_separator(struct str text)
 {
     static const char *const SEPARATORS[] = {"|",   "·",   "•",    "»",  "—", "–",
                                              " - ", " / ", " on ", "\n", ","};
-    for (size_t i = 0; text.ptr && i < COUNT_OF(SEPARATORS); i++) {
+    for (size_t i = 0; text.len && i < COUNT_OF(SEPARATORS); i++) {
         const char *at = memmem(text.ptr, text.len, SEPARATORS[i], strlen(SEPARATORS[i]));
         text.len = at ? (size_t)(at - text.ptr) : text.len;
     }

@@ -78,6 +78,17 @@ size_t str_find_any(struct str s, const char set[3], unsigned char least)
     return at;
 }
 
+struct str str_trim(struct str s)
+{
+    while (s.len && ascii_is_space(s.ptr[0])) {
+        s = str_skip(s, 1);
+    }
+    while (s.len && ascii_is_space(s.ptr[s.len - 1])) {
+        s.len--;
+    }
+    return s;
+}
+
 struct str str_cut(struct str *rest, char separator)
 {
     size_t at = str_find(*rest, separator);

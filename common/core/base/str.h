@@ -96,16 +96,7 @@ size_t str_find(struct str s, char c);
 /* The same for the first byte that is one of the three in `set`, or less than `least`. */
 size_t str_find_any(struct str s, const char set[3], unsigned char least);
 
-static inline struct str str_trim(struct str s)
-{
-    while (s.len && ascii_is_space(s.ptr[0])) {
-        s = str_skip(s, 1);
-    }
-    while (s.len && ascii_is_space(s.ptr[s.len - 1])) {
-        s.len--;
-    }
-    return s;
-}
+struct str str_trim(struct str s);
 
 /* Returns what precedes the first `separator` and leaves what follows it in `rest`. Without a
  * separator it returns everything and makes `rest` absent: loop `while (rest.ptr)`. */
