@@ -23,19 +23,42 @@ void buf_truncate(struct buf *buf, size_t len)
     }
 }
 
-__attribute__((noinline)) void buf_grow(struct buf *buf, size_t count)
+char *buf_reserve(struct buf *buf, size_t count)
 {
     size_t needed = buf->len + count + 1;
-    size_t doubled = buf->ptr ? buf->capacity * 2 : SMALLEST_CAPACITY;
-    /* A long text is often followed by a few bytes, which should not make it move again. */
-    buf->capacity = needed > doubled ? needed + needed / 16 : doubled;
-    buf->ptr = mem_resize(buf->ptr, buf->capacity, 1);
+    if (!buf->ptr || needed > buf->capacity) {
+        size_t doubled = buf->ptr ? buf->capacity * 2 : SMALLEST_CAPACITY;
+        /* A long text is often followed by a few bytes, which should not make it move again. */
+        buf->capacity = needed > doubled ? needed + needed / 16 : doubled;
+        buf->ptr = mem_resize(buf->ptr, buf->capacity, 1);
+        buf->ptr[buf->len] = '\0';
+    }
+    return buf->ptr + buf->len;
+}
+
+void buf_commit(struct buf *buf, size_t count)
+{
+    buf->len += count;
     buf->ptr[buf->len] = '\0';
+}
+
+void buf_add(struct buf *buf, struct str bytes)
+{
+    if (bytes.len) {
+        memcpy(buf_reserve(buf, bytes.len), bytes.ptr, bytes.len);
+        buf_commit(buf, bytes.len);
+    }
 }
 
 void buf_add_text(struct buf *buf, const char *text)
 {
     buf_add(buf, str_of(text));
+}
+
+void buf_add_char(struct buf *buf, char c)
+{
+    *buf_reserve(buf, 1) = c;
+    buf_commit(buf, 1);
 }
 
 /* Not printf: every argument sent to Redis is prefixed with its length. */

@@ -16,40 +16,14 @@ void buf_clear(struct buf *buf);
 /* Keeps the first `len` bytes and the memory. */
 void buf_truncate(struct buf *buf, size_t len);
 
-/* For buf_reserve(), which is inline because most additions are of a few bytes. */
-void buf_grow(struct buf *buf, size_t count);
-
 /* Room for `count` more bytes; write there, then buf_commit() as many as were written. */
-static inline char *buf_reserve(struct buf *buf, size_t count)
-{
-    if (!buf->ptr || buf->len + count >= buf->capacity) {
-        buf_grow(buf, count);
-    }
-    return buf->ptr + buf->len;
-}
-
-static inline void buf_commit(struct buf *buf, size_t count)
-{
-    buf->len += count;
-    buf->ptr[buf->len] = '\0';
-}
+char *buf_reserve(struct buf *buf, size_t count) __attribute__((returns_nonnull));
+void buf_commit(struct buf *buf, size_t count);
 
 /* `bytes` must not point into the buffer. */
-static inline void buf_add(struct buf *buf, struct str bytes)
-{
-    if (bytes.ptr && bytes.len) {
-        memcpy(buf_reserve(buf, bytes.len), bytes.ptr, bytes.len);
-        buf_commit(buf, bytes.len);
-    }
-}
-
-static inline void buf_add_char(struct buf *buf, char c)
-{
-    *buf_reserve(buf, 1) = c;
-    buf_commit(buf, 1);
-}
-
+void buf_add(struct buf *buf, struct str bytes);
 void buf_add_text(struct buf *buf, const char *text);
+void buf_add_char(struct buf *buf, char c);
 void buf_add_int(struct buf *buf, int64_t value);
 void buf_printf(struct buf *buf, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -7,6 +7,11 @@ bool str_has_end(struct str s, struct str end)
     return s.len >= end.len && str_equal(str_skip(s, s.len - end.len), end);
 }
 
+bool str_ends(struct str s, const char *suffix)
+{
+    return str_has_end(s, str_of(suffix));
+}
+
 bool str_equal_nocase(struct str a, struct str b)
 {
     if (a.len != b.len) {

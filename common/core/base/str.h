@@ -50,13 +50,6 @@ static inline bool str_starts(struct str s, const char *prefix)
     return str_is(str_head(s, strlen(prefix)), prefix);
 }
 
-bool str_has_end(struct str s, struct str end);
-
-static inline bool str_ends(struct str s, const char *suffix)
-{
-    return str_has_end(s, str_of(suffix));
-}
-
 static inline char ascii_lower(char c)
 {
     return (char)(c >= 'A' && c <= 'Z' ? c | 0x20 : c);
@@ -85,6 +78,8 @@ static inline int ascii_hex(char c)
     return ascii_is_digit(c) ? c - '0' : c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
 }
 
+bool str_has_end(struct str s, struct str end);
+bool str_ends(struct str s, const char *suffix);
 bool str_equal_nocase(struct str a, struct str b);
 bool str_is_nocase(struct str s, const char *text);
 bool str_starts_nocase(struct str s, const char *prefix);
