@@ -170,7 +170,10 @@ local function compare(step, page, each, base, first)
   local is_id = string.find(step.ids, " " .. value .. " ", 1, true) ~= nil
   local is_copy = string.sub(first, 1, 8) == text
   local is_same = is_like(first, step, page, is_token, is_id)
-  if string.sub(first, 9, 16) == url then
+  -- A text that other bases have too, such as that of expired offers, is the same in any view.
+  local is_common = is_copy and not is_token
+    and string.sub(marks.get(text), 1, 8) ~= string.sub(first, 9, 16)
+  if string.sub(first, 9, 16) == url or is_common then
     return
   end
   local round = string.sub(first, STATE_AT + 1)
