@@ -23,7 +23,7 @@ struct parser {
     struct pipeline pipeline;
     struct chooser chooser;
     struct follower follower;
-    struct buf file_body;
+    struct buf capture, file_body;
     bool is_configured;
     uint64_t cache_epoch;
 };
@@ -101,7 +101,9 @@ static bool work(void *context, struct stage_batch *batch, struct error *err)
     }
     int64_t until_ms = service_now_ms() + MOST_MS;
     do {
-        parse(parser, batch, &batch->jobs[batch->finished]);
+        if (stage_read_capture(batch, &parser->capture)) {
+            parse(parser, batch, &batch->jobs[batch->finished]);
+        }
         buf_clear(&parser->file_body);
     } while (batch->finished < batch->count && batch->links < MOST_LINKS &&
              batch->steps.bytes.len + batch->made.len < MOST_BYTES && service_now_ms() < until_ms);
@@ -118,6 +120,7 @@ int parser_run(const struct endpoint *endpoint)
         stage_run(STAGE_PARSE, endpoint,
                   (struct stage_hooks){.work = work, .context = &parser, .batch_size = BATCH_SIZE});
     pipeline_clear(&parser.pipeline);
+    buf_clear(&parser.capture);
     chooser_clear(&parser.chooser);
     follower_clear(&parser.follower);
     return code;

@@ -1,24 +1,35 @@
 #include "common/queue/capture_ring.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/file.h>
 #include <sys/uio.h>
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "common/core/base/json_text.h"
 #include "common/core/base/mem.h"
 
+/* While the backlog is small, the writer keeps to a short lap at the start of the file, which takes
+ * less of the system's memory. The long lap lies behind it. */
 enum {
     LEAST_BYTES = 2 << 10, /* a smaller capture costs Redis less than the calls to the system do */
     MOST_BYTES = 4 << 20,
-    SPARE_BYTES = 2 * MOST_BYTES,
-    MOST_BACKLOG_BYTES = 256 << 20
+    SPARE_BYTES = 2 * MOST_BYTES, /* by which a lap is longer than the backlog that it is for */
+    SMALL_BACKLOG_BYTES = 16 << 20,
+    SHORT_LAP_BYTES = SMALL_BACKLOG_BYTES + SPARE_BYTES,
+    MOST_UNDELIVERED_BYTES = 16 << 20, /* that a fetcher may have in the ring beside the backlog */
+    MOST_BACKLOG_BYTES = 256 << 20,
+    WRITE_BYTES = 256 << 10 /* one write for many captures costs the system far less */
 };
 
 struct place {
-    uint64_t at, len, digest;
+    int64_t at, len, digest;
 };
+
+static int64_t digest_of(struct str bytes)
+{
+    return (int64_t)(XXH3_64bits(bytes.ptr, bytes.len) >> 1);
+}
 
 void capture_ring_open(struct capture_ring *ring, const struct endpoint *endpoint)
 {
@@ -34,6 +45,7 @@ void capture_ring_open(struct capture_ring *ring, const struct endpoint *endpoin
 
 void capture_ring_close(struct capture_ring *ring)
 {
+    capture_ring_flush(ring);
     if (ring->fd >= 0) {
         close(ring->fd);
     }
@@ -44,74 +56,93 @@ void capture_ring_begin_writing(struct capture_ring *ring)
     ring->is_writer = ring->is_writer || (ring->fd >= 0 && flock(ring->fd, LOCK_EX | LOCK_NB) == 0);
 }
 
-static size_t bytes_for_ring(const struct capture_parcel *parcel)
+void capture_ring_flush(struct capture_ring *ring)
 {
-    size_t len = parcel->value.len;
-    return parcel->handle && len >= LEAST_BYTES && len <= MOST_BYTES ? len : 0;
-}
-
-static void make_handle(struct capture_ring *ring, struct capture_parcel *parcel)
-{
-    struct str capture = parcel->value;
-    struct place place = {(uint64_t)ring->head, capture.len, XXH3_64bits(capture.ptr, capture.len)};
-    ring->head += (int64_t)capture.len;
-    parcel->handle->bytes[0] = '\0';
-    memcpy(parcel->handle->bytes + 1, &place, sizeof place);
-    parcel->value = (struct str){parcel->handle->bytes, sizeof parcel->handle->bytes};
-}
-
-/* Writes the first parcels, as far as they fit before `end`. Returns how many it has dealt with. */
-static size_t put_before(struct capture_ring *ring, struct capture_parcel *parcels, size_t count,
-                         int64_t end)
-{
-    struct iovec parts[IOV_MAX];
-    size_t taken = 0;
-    int64_t bytes = 0;
-    for (; taken < count && taken < COUNT_OF(parts); taken++) {
-        size_t len = bytes_for_ring(&parcels[taken]);
-        if (ring->head + bytes + (int64_t)len > end) {
-            break;
-        }
-        parts[taken] = (struct iovec){(void *)parcels[taken].value.ptr, len};
-        bytes += (int64_t)len;
+    struct iovec parts[CAPTURE_RING_MOST_WAITING];
+    size_t count = ring->waiting_count;
+    for (size_t i = 0; i < count; i++) {
+        parts[i] = (struct iovec){ring->waiting[i].ptr, ring->waiting[i].len};
     }
-    bool is_written = bytes && pwritev(ring->fd, parts, (int)taken, ring->head) == bytes;
-    for (size_t i = 0; is_written && i < taken; i++) {
-        if (parts[i].iov_len) {
-            make_handle(ring, &parcels[i]);
-        }
+    if (count && pwritev(ring->fd, parts, (int)count, ring->waiting_at) != ring->waiting_bytes) {
+        ring->has_failed = true;
     }
-    return taken;
+    for (size_t i = 0; i < count; i++) {
+        buf_clear(&ring->waiting[i]);
+    }
+    ring->waiting_count = 0;
+    ring->waiting_bytes = 0;
 }
 
-void capture_ring_put(struct capture_ring *ring, struct capture_parcel *parcels, size_t count,
-                      int64_t max_backlog)
+/* Returns where in the file the next `len` bytes go. */
+static int64_t take_room(struct capture_ring *ring, int64_t len, int64_t backlog,
+                         int64_t max_backlog)
 {
-    for (size_t done = 0; ring->is_writer && max_backlog <= MOST_BACKLOG_BYTES && done < count;) {
-        size_t taken = put_before(ring, parcels + done, count - done, max_backlog + SPARE_BYTES);
-        ring->head = taken ? ring->head : 0;
-        done += taken;
-    }
+    bool is_long = backlog > SMALL_BACKLOG_BYTES;
+    int64_t *head = &ring->heads[is_long];
+    int64_t lap = is_long ? max_backlog + MOST_UNDELIVERED_BYTES + SPARE_BYTES : SHORT_LAP_BYTES;
+    *head = (*head + len > lap ? 0 : *head) + len;
+    return (is_long ? SHORT_LAP_BYTES : 0) + *head - len;
 }
 
-static struct place place_of(struct str value)
+static char *name_of(struct place place)
+{
+    struct buf name = {0};
+    buf_add_char(&name, '@');
+    buf_add_int(&name, place.at);
+    buf_add_char(&name, ',');
+    buf_add_int(&name, place.len);
+    buf_add_char(&name, ',');
+    buf_add_int(&name, place.digest);
+    return buf_take(&name);
+}
+
+char *capture_ring_put(struct capture_ring *ring, struct buf *capture, int64_t backlog,
+                       int64_t max_backlog)
+{
+    int64_t len = (int64_t)capture->len;
+    if (!ring->is_writer || ring->has_failed || len < LEAST_BYTES || len > MOST_BYTES ||
+        max_backlog > MOST_BACKLOG_BYTES || backlog > max_backlog + MOST_UNDELIVERED_BYTES) {
+        return NULL;
+    }
+    struct place place = {take_room(ring, len, backlog, max_backlog), len,
+                          digest_of(buf_str(capture))};
+    if (place.at != ring->waiting_at + ring->waiting_bytes) {
+        capture_ring_flush(ring);
+        ring->waiting_at = place.at;
+    }
+    ring->waiting[ring->waiting_count++] = *capture;
+    ring->waiting_bytes += len;
+    *capture = (struct buf){0};
+    if (ring->waiting_count == CAPTURE_RING_MOST_WAITING || ring->waiting_bytes >= WRITE_BYTES) {
+        capture_ring_flush(ring);
+    }
+    return name_of(place);
+}
+
+static struct place place_of(const char *name)
 {
     struct place place = {0};
-    if (value.len == sizeof(struct capture_handle) && value.ptr[0] == '\0') {
-        memcpy(&place, value.ptr + 1, sizeof place);
+    if (name && name[0] == '@') {
+        struct str rest = str_of(name + 1);
+        place.at = json_text_int(str_cut(&rest, ','));
+        place.len = json_text_int(str_cut(&rest, ','));
+        place.digest = json_text_int(rest);
     }
-    return place;
+    return place.len > 0 && place.len <= MOST_BYTES ? place : (struct place){0};
 }
 
-size_t capture_ring_length(struct str value)
+size_t capture_ring_length(const char *name)
 {
-    uint64_t len = place_of(value).len;
-    return len <= MOST_BYTES ? len : 0;
+    return (size_t)place_of(name).len;
 }
 
-bool capture_ring_get(const struct capture_ring *ring, struct str handle, char *out)
+bool capture_ring_get(const struct capture_ring *ring, const char *name, struct buf *out)
 {
-    struct place place = place_of(handle);
-    return pread(ring->fd, out, place.len, (off_t)place.at) == (ssize_t)place.len &&
-           XXH3_64bits(out, place.len) == place.digest;
+    struct place place = place_of(name);
+    size_t len = (size_t)place.len;
+    char *bytes = buf_reserve(out, len);
+    bool is_there = pread(ring->fd, bytes, len, place.at) == place.len &&
+                    digest_of((struct str){bytes, len}) == place.digest;
+    buf_commit(out, is_there ? len : 0);
+    return is_there;
 }

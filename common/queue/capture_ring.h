@@ -1,8 +1,10 @@
 /* A file beside the socket of a crawl folder's Redis, through which its daemons pass captures.
- * Redis then holds only a handle, and is spared copying the bytes in and out.
+ * Redis is then spared copying the bytes in and out.
  *
- * One fetcher writes the file round and round. A lap is longer than the backlog may be, so a
- * capture is seldom overwritten before it is read. A handle has a digest, which shows if it was. */
+ * One fetcher writes the file round and round. A lap is longer than the backlog, so a capture is
+ * seldom overwritten before it is read. Its name has a digest, which shows if it was.
+ *
+ * A stored format: the name is "@PLACE,LENGTH,DIGEST", in decimal. */
 #pragma once
 
 #include "common/core/base/buf.h"
@@ -10,15 +12,20 @@
 
 #define CAPTURE_RING_FILE "captures"
 
-/* A stored format: a NUL, which begins no capture, and then a place, a length and a digest. */
-struct capture_handle {
-    char bytes[1 + 3 * sizeof(uint64_t)];
+enum {
+    CAPTURE_RING_MOST_WAITING = 32
 };
 
 struct capture_ring {
     int fd; /* -1 if there is no such file */
     bool is_writer;
-    int64_t head;
+
+    /* Private. */
+    bool has_failed;
+    int64_t heads[2];                              /* in the short lap and in the long one */
+    struct buf waiting[CAPTURE_RING_MOST_WAITING]; /* named, and yet to be written */
+    size_t waiting_count;
+    int64_t waiting_at, waiting_bytes;
 };
 
 void capture_ring_open(struct capture_ring *ring, const struct endpoint *endpoint);
@@ -27,18 +34,16 @@ void capture_ring_close(struct capture_ring *ring);
 /* For a fetcher that has found the backlog empty, so that no earlier capture is in its way. */
 void capture_ring_begin_writing(struct capture_ring *ring);
 
-/* A capture on its way to the ring. */
-struct capture_parcel {
-    struct str value; /* the capture; and then what Redis is to have, which may be the handle */
-    struct capture_handle *handle; /* NULL if the capture has to go to Redis */
-};
+/* Takes `capture` and returns its name, for free(). Or leaves it and returns NULL, if it has to go
+ * to Redis. `backlog` is the bytes of all the earlier captures that may still be needed. */
+char *capture_ring_put(struct capture_ring *ring, struct buf *capture, int64_t backlog,
+                       int64_t max_backlog);
 
-/* Writes those of the captures that it can. One call for many costs the system far less. */
-void capture_ring_put(struct capture_ring *ring, struct capture_parcel *parcels, size_t count,
-                      int64_t max_backlog);
+/* Writes what has been put. If that fails, those captures are gone, and no more are taken. */
+void capture_ring_flush(struct capture_ring *ring);
 
-/* The length of the capture that `value` is a handle of; 0 if it is itself a capture, or absent. */
-size_t capture_ring_length(struct str value);
+/* The length of the capture of that name, or 0 if it is not in the ring but in Redis. */
+size_t capture_ring_length(const char *name);
 
-/* Reads that many bytes into `out`. Returns false if they are gone. */
-bool capture_ring_get(const struct capture_ring *ring, struct str handle, char *out);
+/* Appends the capture. Returns false if it is gone. */
+bool capture_ring_get(const struct capture_ring *ring, const char *name, struct buf *out);

@@ -19,9 +19,7 @@ struct delivery {
     struct lease_result lease_result;
     char name[STAGE_ENTRY_NAME_SIZE]; /* of the job, and of its capture */
     struct buf entry, json, capture;
-    int64_t weight;   /* in the backlog */
-    bool may_be_lost; /* its capture */
-    struct capture_handle handle;
+    int64_t weight; /* in the backlog */
 };
 
 void deliveries_init(struct deliveries *deliveries, size_t *unsent_bytes)
@@ -39,24 +37,30 @@ static bool may_be_fetched_again(const struct stage_job *stage_job)
            !(job->flags & (JOB_RESENT | JOB_LOGIN | JOB_CHECK | JOB_RESOURCE | JOB_RENDER));
 }
 
-void deliveries_add(struct deliveries *deliveries, const char *id,
+void deliveries_add(struct deliveries *deliveries, struct worker *worker, int64_t room,
                     const struct lease_result *lease_result, struct stage_job *stage_job,
                     struct buf *capture)
 {
     struct delivery *delivery = mem_new(sizeof *delivery);
     delivery->lease_result = *lease_result;
-    delivery->may_be_lost = may_be_fetched_again(stage_job);
+    stage_entry_name(delivery->name, worker->id, lease_result->lease_id);
+    stage_job->capture_bytes = (int64_t)capture->len;
+    /* A page that waits for a browser is outside the backlog, and would be overwritten. */
+    if (may_be_fetched_again(stage_job) && !render_mode_is_used(worker->settings)) {
+        int64_t most = worker->settings->max_backlog;
+        stage_job->capture = capture_ring_put(&worker->shared->ring, capture,
+                                              MAX(most - room, 0) + deliveries->weight, most);
+    }
+    if (capture->len) {
+        stage_job->capture = mem_strdup(delivery->name);
+    }
     delivery->capture = *capture;
     *capture = (struct buf){0};
-    stage_entry_name(delivery->name, id, lease_result->lease_id);
-    if (delivery->capture.len) {
-        stage_job->capture = mem_strdup(delivery->name);
-        stage_job->capture_bytes = (int64_t)delivery->capture.len;
-    }
     stage_job->lease_id = lease_result->lease_id;
     stage_job_write(stage_job, &delivery->json);
     delivery->weight =
         stage_entry_write(stage_job, delivery->name, delivery->json.len, &delivery->entry);
+    deliveries->weight += delivery->weight;
     *deliveries->unsent_bytes += delivery->capture.len;
     STAILQ_INSERT_TAIL(&deliveries->all, delivery, link);
 }
@@ -65,6 +69,7 @@ void deliveries_drop(struct deliveries *deliveries, size_t count)
 {
     for (struct delivery *first; count > 0 && (first = STAILQ_FIRST(&deliveries->all)); count--) {
         STAILQ_REMOVE_HEAD(&deliveries->all, link);
+        deliveries->weight -= first->weight;
         *deliveries->unsent_bytes -= first->capture.len;
         buf_clear(&first->entry);
         buf_clear(&first->json);
@@ -163,30 +168,22 @@ static size_t add_step(struct command *args, struct delivery **rest, size_t coun
     return taken;
 }
 
-void deliveries_add_to_call(struct deliveries *deliveries, struct str job_prefix,
-                            struct str capture_prefix, struct capture_ring *ring,
-                            const struct settings *settings, struct call *call)
+void deliveries_add_to_call(struct deliveries *deliveries, struct worker *worker, struct call *call)
 {
     struct delivery *chosen[MOST_PER_TURN];
-    struct capture_parcel parcels[MOST_PER_TURN];
     size_t count = deliveries->chosen;
     sort_chosen(deliveries, chosen);
     for (size_t i = 0; i < count;) {
         i += add_step(&call->args, chosen + i, count - i,
-                      MIN(settings->max_backlog / STEPS_PER_BACKLOG, BYTES_PER_STEP));
+                      MIN(worker->settings->max_backlog / STEPS_PER_BACKLOG, BYTES_PER_STEP));
     }
+    capture_ring_flush(&worker->shared->ring);
     for (size_t i = 0; i < count; i++) {
-        parcels[i] = (struct capture_parcel){buf_str(&chosen[i]->capture),
-                                             chosen[i]->may_be_lost ? &chosen[i]->handle : NULL};
-    }
-    /* A page that waits for a browser is outside the backlog, and would be overwritten. */
-    if (count && ring->is_writer && !render_mode_is_used(settings)) {
-        capture_ring_put(ring, parcels, count, settings->max_backlog);
-    }
-    for (size_t i = 0; i < count; i++) {
-        mset_add(&call->mset, job_prefix, str_of(chosen[i]->name), buf_str(&chosen[i]->json));
-        if (parcels[i].value.len) {
-            mset_add(&call->mset, capture_prefix, str_of(chosen[i]->name), parcels[i].value);
+        struct str name = str_of(chosen[i]->name);
+        mset_add(&call->mset, worker_key(worker, KEY_JOB), name, buf_str(&chosen[i]->json));
+        if (chosen[i]->capture.len) {
+            mset_add(&call->mset, worker_key(worker, KEY_CAPTURE), name,
+                     buf_str(&chosen[i]->capture));
         }
     }
 }

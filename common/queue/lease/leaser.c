@@ -195,9 +195,7 @@ void leaser_offer_turn(struct leaser *leaser, int64_t room)
              .crash_risk = leaser->shared->crash_risk,
              .unsent_bytes = deliveries_choose(&leaser->deliveries, leaser->backlog_room));
     command_append(&call.args, &leaser->steps);
-    deliveries_add_to_call(&leaser->deliveries, worker_key(worker, KEY_JOB),
-                           worker_key(worker, KEY_CAPTURE), &worker->shared->ring, worker->settings,
-                           &call);
+    deliveries_add_to_call(&leaser->deliveries, worker, &call);
     leaser->wants_turn = leaser->has_news = leaser->wants_room = false;
     leaser->in_turn = true;
     worker_call(worker, WORKER_MAIN, call);
@@ -291,7 +289,8 @@ void leaser_deliver(struct leaser *leaser, const struct lease_result *lease_resu
                     struct stage_job *stage_job, struct buf *capture)
 {
     struct lease_result ended = end_lease(leaser, lease_result);
-    deliveries_add(&leaser->deliveries, leaser->worker->id, &ended, stage_job, capture);
+    deliveries_add(&leaser->deliveries, leaser->worker, leaser->backlog_room, &ended, stage_job,
+                   capture);
 }
 
 void leaser_requeue(struct leaser *leaser, const struct lease_result *lease_result,

@@ -15,10 +15,16 @@ void claim_read(struct claim *claim, const struct stage_turn_reply *turn)
     }
 }
 
+static bool wants_all_captures(const struct claim *claim, const struct stage_hooks *hooks)
+{
+    return !hooks->wants_capture && !claim->is_fatal;
+}
+
 static bool comes_with_job(const struct claim *claim, const struct stage_hooks *hooks,
                            const struct claimed_job *job)
 {
-    return !hooks->wants_capture && !claim->is_fatal && *job->entry.capture;
+    return wants_all_captures(claim, hooks) && *job->entry.capture &&
+           !capture_ring_length(job->entry.capture);
 }
 
 struct command claim_ask_jobs(const struct claim *claim, const struct stage_hooks *hooks,
@@ -41,6 +47,10 @@ static bool read_job(struct claim *claim, struct claimed_job *job, struct str js
     if (json.ptr && stage_job_read(&job->stage_job, json, &err)) {
         job->stage_job.continued |= job->entry.continued;
         job->stage_job.lease_id = job->entry.lease_id; /* a suspect gets a new one */
+        if (job->stage_job.capture && strcmp(job->stage_job.capture, job->entry.capture) != 0) {
+            free(job->stage_job.capture); /* a suspect's has moved from the ring to Redis */
+            job->stage_job.capture = mem_strdup(job->entry.capture);
+        }
         return true;
     }
     ARGS_ADD(&claim->abandoned, abandon, .lease_id = job->entry.lease_id,
@@ -60,6 +70,8 @@ void claim_take_jobs(struct claim *claim, const struct stage_hooks *hooks, redis
         if (comes_with_job(claim, hooks, job)) {
             job->capture = reply_str(reply_at(reply, got++));
         }
+        job->is_in_ring =
+            wants_all_captures(claim, hooks) && capture_ring_length(job->entry.capture);
         kept += read_job(claim, job, json);
     }
     claim->count = kept;
@@ -84,12 +96,15 @@ static bool wants_capture(const struct claim *claim, const struct stage_hooks *h
            hooks->wants_capture(hooks->context, stage_job);
 }
 
-struct command claim_ask_captures(const struct claim *claim, const struct stage_hooks *hooks,
+struct command claim_ask_captures(struct claim *claim, const struct stage_hooks *hooks,
                                   struct str prefix)
 {
     struct command command = {0};
     for (size_t i = 0; i < claim->count; i++) {
-        if (wants_capture(claim, hooks, i)) {
+        bool is_wanted = wants_capture(claim, hooks, i);
+        if (is_wanted && capture_ring_length(claim->jobs[i].entry.capture)) {
+            claim->jobs[i].is_in_ring = true;
+        } else if (is_wanted) {
             if (command.count == 0) {
                 command_add(&command, STR("MGET"));
             }
@@ -99,39 +114,28 @@ struct command claim_ask_captures(const struct claim *claim, const struct stage_
     return command;
 }
 
-static void fetch_again(struct claim *claim, struct claimed_job *job,
-                        const struct settings *settings)
+void claim_read_ring(struct claim *claim, const struct capture_ring *ring,
+                     const struct settings *settings)
 {
-    struct job *again = &job->stage_job.job;
-    struct admission_place place;
-    again->attempts -= again->attempts > 0;
-    again->flags |= JOB_RESENT;
-    admission_place_init(&place, settings, again);
-    ARGS_ADD(&claim->abandoned, refetch, .lease_id = job->entry.lease_id, .site = place.site,
-             .entry = place.entry, .priority = job_priority(again));
-    admission_place_clear(&place);
-    stage_job_clear(&job->stage_job);
-}
-
-void claim_follow_handles(struct claim *claim, const struct capture_ring *ring,
-                          const struct settings *settings)
-{
+    struct buf *all = &claim->from_ring;
     size_t bytes = 0;
     size_t kept = 0;
     for (size_t i = 0; i < claim->count; i++) {
-        bytes += capture_ring_length(claim->jobs[i].capture) + 1;
+        bytes +=
+            claim->jobs[i].is_in_ring ? capture_ring_length(claim->jobs[i].entry.capture) + 1 : 0;
     }
-    char *next = buf_reserve(&claim->from_ring, bytes);
+    buf_reserve(all, bytes); /* so that the captures do not move */
     for (struct claimed_job *job = claim->jobs; job < claim->jobs + claim->count; job++) {
-        size_t len = capture_ring_length(job->capture);
-        if (len && !capture_ring_get(ring, job->capture, next)) {
-            fetch_again(claim, job, settings);
+        size_t start = all->len;
+        if (job->is_in_ring && !capture_ring_get(ring, job->entry.capture, all)) {
+            stage_add_refetch(&claim->abandoned, job, settings);
+            stage_job_clear(&job->stage_job);
             continue;
         }
-        if (len) {
-            job->capture = (struct str){next, len};
-            next[len] = '\0'; /* as after a reply's string */
-            next += len + 1;
+        if (job->is_in_ring) {
+            job->capture = str_skip(buf_str(all), start);
+            job->is_in_ring = false;
+            buf_add_char(all, '\0'); /* as after a reply's string */
         }
         claim->jobs[kept++] = *job;
     }
@@ -142,7 +146,7 @@ void claim_take_captures(struct claim *claim, const struct stage_hooks *hooks, r
 {
     claim->captures = reply;
     for (size_t i = 0, got = 0; i < claim->count; i++) {
-        if (wants_capture(claim, hooks, i)) {
+        if (wants_capture(claim, hooks, i) && !claim->jobs[i].is_in_ring) {
             claim->jobs[i].capture = reply_str(reply_at(reply, got++));
         }
     }

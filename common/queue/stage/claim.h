@@ -12,7 +12,7 @@ struct claim {
     bool is_again, is_fatal;  /* it was delivered again; it has killed too many workers */
     struct command abandoned; /* steps for the jobs that cannot be read */
     redisReply *stored, *captures;
-    struct buf from_ring; /* the captures of which those have only handles */
+    struct buf from_ring; /* the captures that were not in Redis */
 };
 
 /* Fills an empty claim with the entries of a reply. */
@@ -21,18 +21,18 @@ void claim_read(struct claim *claim, const struct stage_turn_reply *turn);
 /* Frees the jobs and their captures, but keeps `abandoned`. */
 void claim_drop_jobs(struct claim *claim);
 
-/* The first returns an MGET of the jobs, and of their captures if `hooks` want them all. The second
- * takes its reply, and leaves out the jobs that cannot be read. */
+/* The first returns an MGET of the jobs, and of the captures that Redis has if `hooks` want them
+ * all. The second takes its reply, and leaves out the jobs that cannot be read. */
 struct command claim_ask_jobs(const struct claim *claim, const struct stage_hooks *hooks,
                               struct str job_prefix, struct str capture_prefix);
 void claim_take_jobs(struct claim *claim, const struct stage_hooks *hooks, redisReply *reply);
 
 /* The same for the captures that `hooks` want once they know the jobs. The command may be empty. */
-struct command claim_ask_captures(const struct claim *claim, const struct stage_hooks *hooks,
+struct command claim_ask_captures(struct claim *claim, const struct stage_hooks *hooks,
                                   struct str prefix);
 void claim_take_captures(struct claim *claim, const struct stage_hooks *hooks, redisReply *reply);
 
-/* Replaces each handle by its capture. A job whose capture is gone is left out, and fetched again.
- */
-void claim_follow_handles(struct claim *claim, const struct capture_ring *ring,
-                          const struct settings *settings);
+/* Reads the wanted captures that are in the ring. A job whose capture is gone is left out, and
+ * fetched again. */
+void claim_read_ring(struct claim *claim, const struct capture_ring *ring,
+                     const struct settings *settings);

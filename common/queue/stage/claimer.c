@@ -309,8 +309,9 @@ static void pass_thread_on(struct stage *stage)
 
 static void go_on_with_captures(struct claimer *claimer)
 {
-    claim_follow_handles(&claimer->claim, &claimer->worker->shared->ring,
-                         claimer->worker->settings);
+    if (claimer->stage->hooks.wants_capture) {
+        claim_read_ring(&claimer->claim, claimer->batch.ring, claimer->worker->settings);
+    }
     if (claimer->claim.count) {
         get_ready(claimer);
     } else {
@@ -495,7 +496,8 @@ struct worker_hooks claimer_add(struct stage *stage, struct worker *worker)
     *claimer =
         (struct claimer){.stage = stage,
                          .worker = worker,
-                         .batch = {.shard = worker->shard,
+                         .batch = {.ring = &worker->shared->ring,
+                                   .shard = worker->shard,
                                    .shards = stage->group.shared.shards,
                                    .is_verbose = log_is_verbose(STAGES[stage->name].daemon)}};
     uv_timer_init(&stage->service.loop, &claimer->timer);

@@ -129,8 +129,8 @@ static void on_job(void *context, redisReply **reply)
     struct render_page *page = context;
     claim_take_jobs(&page->claim, &WITH_CAPTURES, *reply);
     *reply = NULL;
-    claim_follow_handles(&page->claim, &page->shard->worker->shared->ring,
-                         page->shard->worker->settings);
+    claim_read_ring(&page->claim, &page->shard->worker->shared->ring,
+                    page->shard->worker->settings);
     page->job = page->claim.jobs;
     const struct job *job = &page->job->stage_job.job;
     if (!page->claim.count) {

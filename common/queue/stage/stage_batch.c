@@ -45,6 +45,43 @@ static void gather_page(struct stage_pages *pages, const struct claimed_job *job
     pages->bytes += job->entry.bytes;
 }
 
+void stage_add_refetch(struct command *steps, struct claimed_job *job,
+                       const struct settings *settings)
+{
+    struct job *again = &job->stage_job.job;
+    struct admission_place place;
+    again->attempts -= again->attempts > 0;
+    again->flags |= JOB_RESENT;
+    admission_place_init(&place, settings, again);
+    ARGS_ADD(steps, refetch, .lease_id = job->entry.lease_id, .site = place.site,
+             .entry = place.entry, .priority = job_priority(again));
+    admission_place_clear(&place);
+}
+
+bool stage_read_capture(struct stage_batch *batch, struct buf *room)
+{
+    struct claimed_job *job = &batch->jobs[batch->finished];
+    if (!job->is_in_ring) {
+        return true;
+    }
+    buf_truncate(room, 0);
+    if (capture_ring_get(batch->ring, job->entry.capture, room)) {
+        job->capture = buf_str(room);
+        job->is_in_ring = false;
+        return true;
+    }
+    stage_add_refetch(&batch->steps, job, batch->settings);
+    job->made_end = batch->made.len;
+    batch->finished++;
+    return false;
+}
+
+/* The name under which Redis has the job's capture, if it has. */
+static struct str capture_in_redis(const struct claimed_job *job)
+{
+    return capture_ring_length(job->entry.capture) ? STR_NONE : str_of(job->entry.capture);
+}
+
 static struct command *steps_for_host(struct stage_batch *batch, struct str host)
 {
     size_t shard = batch->shards
@@ -139,6 +176,7 @@ bool stage_withdraw_suspect(struct stage_batch *batch, const struct stage_findin
     ARGS_ADD(&batch->steps, suspect, .lease_id = job->entry.lease_id, .site = place.site,
              .entry = place.entry, .sign = str_of(finding->sign),
              .detail = str_of(finding->detail.text), .priority = job_priority(&again),
+             .capture = *finding->sign && !capture_in_redis(job).ptr ? job->capture : STR_NONE,
              .level = finding->level, .is_good = finding->is_good, .is_aside = finding->is_aside,
              .asks_for_login = finding->asks_for_login, .may_be_stray = finding->may_be_stray,
              .was_relogged = job->stage_job.job.flags & JOB_RELOGGED,
@@ -163,7 +201,8 @@ void stage_report_pages(struct stage_batch *batch)
     struct buf origin = {0};
     for (size_t i = 0; batch->is_watching && i < batch->finished; i++) {
         const struct claimed_job *job = &batch->jobs[i];
-        if (i + 1 == batch->finished || !is_outdone(job, job + 1)) {
+        if (!job->is_in_ring &&
+            (i + 1 == batch->finished || job[1].is_in_ring || !is_outdone(job, job + 1))) {
             struct str site = settings_site(batch->settings, url_host(&job->stage_job.job.url));
             buf_truncate(&origin, 0);
             frontier_entry_write_origin(&job->stage_job.job.url, site, &origin);
@@ -259,7 +298,7 @@ void stage_finish_resource(struct stage_batch *batch)
     const struct claimed_job *job = &batch->jobs[batch->finished++];
     const struct stage_job *stage_job = &job->stage_job;
     struct buf json = {0};
-    gather_page(&batch->pages, job, STR_NONE, str_of(stage_job->capture));
+    gather_page(&batch->pages, job, STR_NONE, capture_in_redis(job));
     record_write_sparse(&stage_job->record, &json);
     ARGS_ADD(&batch->steps, answered, .reply_to = str_of(stage_job->job.spec.reply_to),
              .json = buf_str(&json), .key = stage_job->job.spec.meta,
@@ -272,7 +311,7 @@ void stage_finish_update(struct stage_batch *batch, const struct stage_list_entr
 {
     const struct claimed_job *job = &batch->jobs[batch->finished++];
     const struct stage_job *stage_job = &job->stage_job;
-    gather_page(&batch->pages, job, buf_str(&list_entries->tallies), str_of(stage_job->capture));
+    gather_page(&batch->pages, job, buf_str(&list_entries->tallies), capture_in_redis(job));
     if (list_entries->dead.len) {
         ARGS_ADD(&batch->steps, dead, .json = buf_str(&list_entries->dead));
     }

@@ -4,6 +4,7 @@
 #include "common/core/job/exchange.h"
 #include "common/core/job/stage_job.h"
 #include "common/queue/admit/admission.h"
+#include "common/queue/capture_ring.h"
 #include "common/queue/stage/round_runner.h"
 #include "common/queue/stage/stage_entry.h"
 
@@ -15,6 +16,7 @@ enum stage_name {
 struct claimed_job {
     struct stage_job stage_job;
     struct str capture; /* absent if it has none, or it was not wanted */
+    bool is_in_ring;    /* its capture is wanted, and has yet to be read from there */
     struct stage_entry entry;
     size_t made_end;    /* once it is parsed: where its new JSON ends in the batch's `made` */
     int64_t good_level; /* if it is a good page: one more than its finding's `level` */
@@ -36,6 +38,7 @@ struct stage_batch {
     struct buf full_sites;   /* lines: where max-host-pages has turned earlier links away */
     struct buf render_kinds; /* as the reply `stage_turn` has them; the work empties it */
     bool is_watching;        /* some origin has suspects, so each page may be evidence */
+    const struct capture_ring *ring;
     size_t shard, shards;
     char worker_id[17];
 
@@ -57,7 +60,7 @@ struct stage_batch {
 
 /* No two pieces of work ever run at once. */
 struct stage_hooks {
-    /* NULL if all are wanted. */
+    /* NULL if all are wanted. The work then reads them with stage_read_capture(). */
     bool (*wants_capture)(void *context, const struct stage_job *stage_job);
 
     /* In a thread. Finishes one or more of the first jobs, in order, and is called again for the
@@ -78,6 +81,14 @@ struct stage_hooks {
 
 /* Moves the batch's steps to `args`. */
 void stage_take_steps(struct stage_batch *batch, enum stage_name stage, struct command *args);
+
+/* Adds a step that puts a job whose capture is gone back in the frontier. */
+void stage_add_refetch(struct command *steps, struct claimed_job *job,
+                       const struct settings *settings);
+
+/* Gives the next job its capture, which lies in `room` if it was in the ring. Reading one at a time
+ * keeps it in the processor's cache. If it is gone, finishes the job and returns false. */
+bool stage_read_capture(struct stage_batch *batch, struct buf *room);
 
 /* A parser's steps. `tallies` are names to count, one a line; `hop` may be NULL. */
 void stage_admit_link(struct stage_batch *batch, const struct job *link,

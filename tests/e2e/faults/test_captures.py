@@ -35,8 +35,7 @@ def test_pages_outlast_a_kill_in_the_file_or_are_fetched_again(fleet, serve, sta
     for gate in gates.values():
         gate.open()
     eventually(lambda: own.hget("trawl:counts", count) == str(COUNT).encode())
-    sizes = [own.strlen(key) for key in own.keys("trawl:_capture:*")]
-    assert len(sizes) == COUNT and max(sizes) < 100
+    assert own.keys("trawl:_capture:*") == []
     assert Path("crawl/captures").stat().st_mode & 0o077 == 0
     run.kill()
     if is_lost:

@@ -123,6 +123,12 @@ function stage.discard_entry(entry)
   stage.discard_captures({ string.match(entry, '"capture":"([^"]+)"') })
 end
 
+-- Stores the bytes of an entry's capture under `name`. Returns the entry with that name.
+function stage.keep_capture(entry, name, bytes)
+  call.write("SET", keys.capture .. name, bytes)
+  return (string.gsub(entry, '"capture":"[^"]+"', '"capture":"' .. name .. '"', 1))
+end
+
 -- Puts the job of a step `refetch` back in the frontier. `entry` is what withdrawing it gave.
 function stage.refetch(name, entry, step)
   if entry then

@@ -59,6 +59,9 @@ end
 
 function steps.suspect(step, turn)
   local entry = stage.withdraw(turn.me, step.lease_id)
+  if entry and step.capture then
+    entry = stage.keep_capture(entry, turn.worker .. ":" .. step.lease_id, step.capture)
+  end
   if entry then
     suspicion.note_suspect(step, entry)
   end
