@@ -2,10 +2,13 @@
 
 #include "common/core/base/mem.h"
 
-/* Each fingerprint has two places. The first has the one that was last added or found, so that what
- * every page asks for outlasts what is asked for once. */
+/* A fingerprint has its place in one row, where the last that was added or found comes first. So
+ * what every page asks for outlasts what is asked for once. Nothing is forgotten until the cache
+ * has its full size. */
 enum {
-    PAIRS = 1 << 17
+    ROW_LENGTH = 8,
+    FEWEST_ROWS = 1 << 8,
+    MOST_ROWS = 1 << 15
 };
 
 void seen_cache_clear(struct seen_cache *cache)
@@ -14,19 +17,43 @@ void seen_cache_clear(struct seen_cache *cache)
     *cache = (struct seen_cache){0};
 }
 
-static uint64_t *pair_of(const struct seen_cache *cache, uint64_t fingerprint)
+static uint64_t *row_of(const struct seen_cache *cache, uint64_t fingerprint)
 {
-    return &cache->slots[fingerprint % PAIRS * 2];
+    return &cache->slots[(fingerprint & (cache->rows - 1)) * ROW_LENGTH];
+}
+
+/* What was at `place` is dropped. */
+static void put_first(uint64_t *row, size_t place, uint64_t fingerprint)
+{
+    for (; place > 0; place--) {
+        row[place] = row[place - 1];
+    }
+    row[0] = fingerprint;
 }
 
 bool seen_cache_has(const struct seen_cache *cache, uint64_t fingerprint)
 {
-    uint64_t *pair = cache->slots && fingerprint ? pair_of(cache, fingerprint) : NULL;
-    if (pair && pair[1] == fingerprint) {
-        pair[1] = pair[0];
-        pair[0] = fingerprint;
+    uint64_t *row = cache->slots ? row_of(cache, fingerprint) : NULL;
+    for (size_t i = 0; row && i < ROW_LENGTH && row[i]; i++) {
+        if (row[i] == fingerprint) {
+            put_first(row, i, fingerprint);
+            return true;
+        }
     }
-    return pair && pair[0] == fingerprint;
+    return false;
+}
+
+static void grow(struct seen_cache *cache)
+{
+    struct seen_cache old = *cache;
+    cache->rows = old.rows ? old.rows * 2 : FEWEST_ROWS;
+    cache->slots = mem_new(cache->rows * ROW_LENGTH * sizeof *cache->slots);
+    for (size_t i = old.rows * ROW_LENGTH; i-- > 0;) {
+        if (old.slots[i]) {
+            put_first(row_of(cache, old.slots[i]), ROW_LENGTH - 1, old.slots[i]);
+        }
+    }
+    free(old.slots);
 }
 
 bool seen_cache_add(struct seen_cache *cache, uint64_t fingerprint)
@@ -34,9 +61,12 @@ bool seen_cache_add(struct seen_cache *cache, uint64_t fingerprint)
     if (seen_cache_has(cache, fingerprint)) {
         return false;
     }
-    cache->slots = cache->slots ? cache->slots : mem_new(sizeof *cache->slots * PAIRS * 2);
-    uint64_t *pair = pair_of(cache, fingerprint);
-    pair[1] = pair[0];
-    pair[0] = fingerprint;
+    while (!cache->slots ||
+           (cache->rows < MOST_ROWS && row_of(cache, fingerprint)[ROW_LENGTH - 1])) {
+        grow(cache);
+    }
+    if (fingerprint) {
+        put_first(row_of(cache, fingerprint), ROW_LENGTH - 1, fingerprint);
+    }
     return true;
 }

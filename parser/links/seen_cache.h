@@ -6,6 +6,7 @@
 
 struct seen_cache {
     uint64_t *slots;
+    size_t rows;
 };
 
 void seen_cache_clear(struct seen_cache *cache);
