@@ -55,15 +55,8 @@ function(trawl_layer name)
   trawl_warn(${name})
 endfunction()
 
-# libcurl and SQLite make many small allocations, for which mimalloc takes a tenth less of a crawl's
-# time than glibc. The sanitizers need their own allocator.
-find_library(MIMALLOC mimalloc)
-
 function(trawl_program name layer)
   add_executable(${name} main.c)
-  if(MIMALLOC AND NOT (TRAWL_SANITIZE OR TRAWL_FUZZ))
-    target_link_libraries(${name} PRIVATE -Wl,--no-as-needed ${MIMALLOC} -Wl,--as-needed)
-  endif()
   target_link_libraries(${name} PRIVATE ${layer})
   trawl_warn(${name})
   install(TARGETS ${name})

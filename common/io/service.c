@@ -10,8 +10,6 @@
 #include "common/io/zone.h"
 
 enum {
-    MIMALLOC_PURGE_DELAY = 15, /* the option's name has changed between versions, but not this */
-    KEPT_FREE_MS = 1000,
     KEPT_FREE_BYTES = 32 << 20
 };
 
@@ -28,9 +26,6 @@ static void on_signal(uv_signal_t *handle, int number)
     }
 }
 
-/* mimalloc's, and NULL if the program was built without it. */
-void mi_option_set_default(int option, long value) __attribute__((weak));
-
 /* Pages come and go in waves. Handing the memory back after each costs more than all copying. */
 static void keep_freed_memory(void)
 {
@@ -38,9 +33,6 @@ static void keep_freed_memory(void)
     mallopt(M_MXFAST, 0); /* or each large free() would go through all the small ones */
     mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
     mallopt(M_TOP_PAD, KEPT_FREE_BYTES / 16);
-    if (mi_option_set_default) {
-        mi_option_set_default(MIMALLOC_PURGE_DELAY, KEPT_FREE_MS);
-    }
 }
 
 void service_init(struct service *service, void (*on_drain)(void *context), void *context)
