@@ -203,6 +203,11 @@ static bool write_rows(const struct commit *commit, struct error *err)
 {
     struct updater *updater = commit->updater;
     struct buf list = {0};
+    size_t bytes = 0;
+    for (size_t i = 0; i < commit->count; i++) {
+        bytes += commit->jobs[i].stage_job.links.len + 1;
+    }
+    buf_reserve(&list, bytes);
     for (size_t i = 0; i < commit->count; i++) {
         struct str found = buf_str(&commit->jobs[i].stage_job.links);
         buf_add_text(&list, list.len && found.len ? "," : "");

@@ -8,13 +8,15 @@
 
 enum {
     MOST_IDLE_HANDLES = 1024,
-    RECEIVE_BYTES = 32 * 1024, /* libcurl allocates these for each request in flight */
+    MANY_HANDLES = 128,
+    RECEIVE_BYTES = 64 * 1024, /* libcurl allocates these for each request in flight */
+    RECEIVE_BYTES_AMONG_MANY = 16 * 1024,
     SEND_BYTES = 16 * 1024
 };
 
 struct easy_cache {
     CURL **idle;
-    size_t idle_count, idle_capacity;
+    size_t idle_count, idle_capacity, busy_count;
     CURLSH *tls_sessions;
 };
 
@@ -129,7 +131,6 @@ static CURL *easy_new(struct easy_cache *cache)
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(easy, CURLOPT_HTTP_CONTENT_DECODING, 0L);
-    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)SEND_BYTES);
     /* A day, so that the transfer's own timer fires first. */
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, 86400L);
@@ -250,6 +251,10 @@ void easy_acquire(struct transfer *transfer)
     for (size_t i = 0; i < COUNT_OF(CONTEXTS); i++) {
         curl_easy_setopt(easy, CONTEXTS[i], transfer);
     }
+    bool is_among_many = ++cache->busy_count + cache->idle_count > MANY_HANDLES;
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE,
+                     (long)(is_among_many && !transfer->hooks.on_body ? RECEIVE_BYTES_AMONG_MANY
+                                                                      : RECEIVE_BYTES));
     /* The target is given apart from the URL, because libcurl would normalise it. */
     curl_easy_setopt(easy, CURLOPT_URL, request->url.text.ptr);
     curl_easy_setopt(easy, CURLOPT_REQUEST_TARGET,
@@ -295,6 +300,7 @@ void easy_release(struct transfer *transfer)
     easy_stop(transfer);
     http2_forget(&transfer->stream);
     transfer->easy = NULL;
+    cache->busy_count--;
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, NULL);
     if (transfer->request->cookies || transfer->result.set_cookies) {
         curl_easy_setopt(easy, CURLOPT_COOKIELIST, "ALL");

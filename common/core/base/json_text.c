@@ -123,22 +123,50 @@ void json_text_compact(struct buf *out, struct str json)
     }
 }
 
+/* What a character does outside a string. The last two can end a value. */
+enum role {
+    FILLS,
+    SPACES,
+    QUOTES,
+    OPENS,
+    CLOSES,
+    SEPARATES
+};
+
+static const unsigned char ROLES[256] = {
+    [' '] = SPACES,  ['\t'] = SPACES, ['\n'] = SPACES,   ['\r'] = SPACES,
+    ['\f'] = SPACES, ['"'] = QUOTES,  ['{'] = OPENS,     ['['] = OPENS,
+    ['}'] = CLOSES,  [']'] = CLOSES,  [','] = SEPARATES, [':'] = SEPARATES};
+
+static struct str skip_spaces(struct str json)
+{
+    while (json.len && ROLES[(unsigned char)json.ptr[0]] == SPACES) {
+        json = str_skip(json, 1);
+    }
+    return json;
+}
+
 /* Skips the one character of punctuation before a value, and takes the value. */
 static struct str take_value(struct str *rest)
 {
-    struct str json = str_skip(str_trim(*rest), 1);
+    struct str json = skip_spaces(str_skip(skip_spaces(*rest), 1));
     size_t i = 0;
-    for (size_t depth = 0; i < json.len;) {
-        char c = json.ptr[i];
-        bool closes = c == '}' || c == ']';
-        if (depth == 0 && (closes || c == ',' || c == ':')) {
+    size_t end = 0;
+    for (size_t depth = 0; i < json.len; i++) {
+        enum role role = ROLES[(unsigned char)json.ptr[i]];
+        if (role == QUOTES) {
+            i += string_length((struct str){json.ptr + i, json.len - i}) - 1;
+        } else if (role == OPENS) {
+            depth++;
+        } else if (role >= CLOSES && depth == 0) {
             break;
+        } else if (role == CLOSES) {
+            depth--;
         }
-        depth = depth + (c == '{' || c == '[') - closes;
-        i += c == '"' ? string_length(str_skip(json, i)) : 1;
+        end = role == SPACES ? end : i + 1;
     }
     *rest = str_skip(json, i);
-    return str_trim(str_head(json, i));
+    return str_head(json, end);
 }
 
 bool json_text_element(struct str *rest, struct str *value)
@@ -203,10 +231,18 @@ bool json_text_unquote(struct buf *out, struct str value)
     return valid;
 }
 
+struct str json_text_plain(struct str value)
+{
+    bool is_plain = value.len >= 2 && value.ptr[0] == '"' && value.ptr[value.len - 1] == '"' &&
+                    str_find(value, '\\') == value.len;
+    return is_plain ? (struct str){value.ptr + 1, value.len - 2} : STR_NONE;
+}
+
 char *json_text_dup(struct str value)
 {
     struct buf text = {0};
-    return json_text_unquote(&text, value) ? buf_take(&text) : NULL;
+    struct str plain = json_text_plain(value);
+    return plain.ptr ? str_dup(plain) : json_text_unquote(&text, value) ? buf_take(&text) : NULL;
 }
 
 int64_t json_text_int(struct str value)

@@ -42,3 +42,6 @@ char *json_text_dup(struct str value);
 
 /* The JSON integer `value`, or 0 if it is not one. */
 int64_t json_text_int(struct str value);
+
+/* The text of a string that has no escapes, in place. Absent for any other value. */
+struct str json_text_plain(struct str value);

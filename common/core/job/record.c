@@ -3,6 +3,10 @@
 #include "common/core/base/json_text.h"
 #include "common/core/base/text.h"
 
+enum {
+    USUAL_ADDED_BYTES = 160 /* that a copy gets when it is judged */
+};
+
 static const struct {
     const char *name;
     enum record_type type;
@@ -88,6 +92,7 @@ void record_copy(struct record *to, const struct record *from)
 {
     struct buf values = to->values;
     buf_truncate(&values, 0);
+    buf_reserve(&values, from->values.len + USUAL_ADDED_BYTES);
     buf_add(&values, buf_str(&from->values));
     *to = *from;
     to->values = values;
@@ -195,8 +200,9 @@ void record_write_sparse(const struct record *record, struct buf *out)
 static void read_text(struct record *record, enum record_key key, struct str json)
 {
     struct buf text = {0};
-    if (json.len >= 2 && json.ptr[0] == '"' && str_find(json, '\\') == json.len) {
-        record_set(record, key, str_head(str_skip(json, 1), json.len - 2));
+    struct str plain = json_text_plain(json);
+    if (plain.ptr) {
+        record_set(record, key, plain);
     } else if (json_text_unquote(&text, json)) {
         record_set(record, key, buf_str(&text));
     }

@@ -10,6 +10,9 @@ enum {
     MOST_QUOTED_BYTES = 4096
 };
 
+/* The links come last, so that a reader need not search for their end. */
+#define LINKS_HEAD ",\"links\":["
+
 void stage_job_init(struct stage_job *stage_job)
 {
     *stage_job = (struct stage_job){0};
@@ -122,7 +125,7 @@ void stage_job_write(const struct stage_job *stage_job, struct buf *out)
     lean.present &= ~(RECORD_BIT(RECORD_URL) | RECORD_BIT(RECORD_PARENT)); /* the job has them */
     record_write_sparse(&lean, out);
     if (stage_job->links.len) {
-        json_text_put(out, "links", STR("["));
+        buf_add(out, STR(LINKS_HEAD));
         buf_add(out, buf_str(&stage_job->links));
         buf_add_char(out, ']');
     }
@@ -165,20 +168,23 @@ static void read_member(struct stage_job *stage_job, struct str key, struct str 
         stage_job->files = json_text_dup(value);
     } else if (str_is(key, "rendering")) {
         read_rendering(&stage_job->rendering, value);
-    } else if (str_is(key, "links") && value.len > 2 && !stage_job->links.len) {
-        buf_add(&stage_job->links, str_head(str_skip(value, 1), value.len - 2));
     }
 }
 
 static bool read_present_version(struct stage_job *stage_job, struct str json, struct error *err)
 {
     bool has_job = false;
-    for (struct str key, value; json_text_member(&json, &key, &value);) {
+    for (struct str key, value;
+         !str_starts(json, LINKS_HEAD) && json_text_member(&json, &key, &value);) {
         if (str_is(key, "job")) {
             has_job = job_read(&stage_job->job, value);
         } else {
             read_member(stage_job, key, value);
         }
+    }
+    if (str_starts(json, LINKS_HEAD) && str_ends(json, "]}")) {
+        json = str_skip(json, strlen(LINKS_HEAD));
+        buf_add(&stage_job->links, str_head(json, json.len - strlen("]}")));
     }
     if (!record_get(&stage_job->record, RECORD_FILE).ptr) {
         stage_job_drop_file(stage_job);

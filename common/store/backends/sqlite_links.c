@@ -37,10 +37,9 @@ static void bind_text(sqlite3_stmt *statement, int number, struct str text, bool
 static void bind_element(sqlite3_stmt *statement, int number, struct str json)
 {
     struct buf text = {0};
-    if (str_starts(json, "{")) {
-        bind_text(statement, number, json, true);
-    } else if (str_starts(json, "\"") && str_find(json, '\\') == json.len) {
-        bind_text(statement, number, str_head(str_skip(json, 1), json.len - 2), true);
+    struct str in_place = str_starts(json, "{") ? json : json_text_plain(json);
+    if (in_place.ptr) {
+        bind_text(statement, number, in_place, true);
     } else if (json_text_unquote(&text, json)) {
         bind_text(statement, number, buf_str(&text), false);
     } else if (json.len && !str_is(json, "null")) {
