@@ -14,7 +14,7 @@
 /* Past any of these a batch is finished in parts, so that no one script holds Redis up. */
 enum {
     BATCH_SIZE = 256,
-    MOST_LINKS = 5000,
+    MOST_LINKS = 2000,
     MOST_BYTES = 16 << 20,
     MOST_MS = 250
 };

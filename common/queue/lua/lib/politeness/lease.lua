@@ -59,9 +59,9 @@ end
 local function add_run(batch, run, priority, ...)
   local state, entries, name = crawl.state, run.entries, run.site
   local serial, count = state.serial, #entries
+  local head, tail = cmsgpack.pack(name), cmsgpack.pack(priority, ...)
   for i = 1, count do
-    hashes.set(batch.key, string.format("%d", serial + i),
-      cmsgpack.pack(name, entries[i], priority, ...))
+    hashes.set(batch.key, string.format("%d", serial + i), head .. cmsgpack.pack(entries[i]) .. tail)
   end
   if not entry.is_probe(entries[1]) then
     crawl.move("waiting", "fetching", count)
