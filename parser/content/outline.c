@@ -2,6 +2,7 @@
 
 #include "common/core/base/mem.h"
 #include "parser/content/streamed.h"
+#include "parser/dom/document.h"
 #include "parser/dom/dom_limits.h"
 #include "parser/dom/formula.h"
 #include "parser/dom/superscript.h"
@@ -132,7 +133,7 @@ static bool has_words(const xmlNode *node)
 static const struct element *element_as_shown(const xmlNode *node, const struct part *parent,
                                               const struct markup *markup)
 {
-    const struct element *element = element_find((const char *)node->name);
+    const struct element *element = document_element_of(node);
     if (element->kind != ELEMENT_UNSEEN) {
         return element;
     }

@@ -7,7 +7,6 @@
 #include "common/core/base/mem.h"
 #include "parser/dom/dom_limits.h"
 #include "parser/dom/node.h"
-#include "parser/html/entity.h"
 
 enum {
     ARENA_STEP_BYTES = 64 << 10
@@ -18,13 +17,26 @@ static void *allocate_step(long bytes)
     return mem_resize(NULL, (size_t)bytes, 1);
 }
 
-void document_init(struct document *document)
+void document_init(struct document *document, struct str html)
 {
     struct obstack *arena = mem_new(sizeof *arena);
     obstack_specify_allocation(arena, ARENA_STEP_BYTES, sizeof(void *), allocate_step, free);
-    *document = (struct document){.doc = mem_check(htmlNewDocNoDtD(NULL, NULL))};
+    *document = (struct document){
+        .doc = mem_check(htmlNewDocNoDtD(NULL, NULL)), .html = html, .plain = str_head(html, 0)};
     document->doc->encoding = mem_check(xmlStrdup(BAD_CAST "UTF-8"));
     document->doc->_private = arena;
+}
+
+/* One search serves all the slices before the next character that needs decoding. */
+struct str document_decode(struct document *document, struct str raw, enum entity_context context)
+{
+    struct str *plain = &document->plain;
+    if (raw.len && (raw.ptr < plain->ptr || raw.ptr + raw.len > plain->ptr + plain->len)) {
+        *plain = str_skip(document->html, (size_t)(raw.ptr - document->html.ptr));
+        plain->len = entity_plain_length(*plain);
+        return plain->len < raw.len ? entity_decode(raw, context, &document->value) : raw;
+    }
+    return raw;
 }
 
 void document_free(xmlDocPtr doc)
@@ -76,7 +88,6 @@ xmlDocPtr document_finish(struct document *document)
             join_text(node, &document->value);
         }
     }
-    buf_clear(&document->name);
     buf_clear(&document->value);
     return document->doc;
 }
@@ -108,17 +119,29 @@ static xmlNode *new_text(struct document *document, struct str text)
     return new_node(document, XML_TEXT_NODE, xmlStringText, copy_text(document->doc, text));
 }
 
-xmlNode *document_new_element(struct document *document, const char *name)
+xmlNode *document_new_element(struct document *document, const char *name,
+                              const struct element *element)
 {
-    return new_node(document, XML_ELEMENT_NODE, copy_text(document->doc, str_of(name)), NULL);
+    bool is_known = element && *element->name;
+    xmlNode *node =
+        new_node(document, XML_ELEMENT_NODE,
+                 is_known ? BAD_CAST element->name : copy_text(document->doc, str_of(name)), NULL);
+    node->psvi = is_known ? (void *)element : NULL; /* which only a schema would use */
+    return node;
 }
 
+const struct element *document_element_of(const xmlNode *node)
+{
+    return node->psvi ? node->psvi : element_find((const char *)node->name);
+}
+
+/* `name` must last as long as the document. */
 static void add_attribute(struct document *document, xmlNode *element, const char *name,
                           struct str value)
 {
     xmlAttr *attribute = allocate(document->doc, sizeof *attribute);
     *attribute = (xmlAttr){.type = XML_ATTRIBUTE_NODE,
-                           .name = copy_text(document->doc, str_of(name)),
+                           .name = BAD_CAST name,
                            .parent = element,
                            .prev = element->properties,
                            .doc = document->doc};
@@ -132,7 +155,7 @@ static void add_attribute(struct document *document, xmlNode *element, const cha
 
 xmlNode *document_copy_element(struct document *document, const xmlNode *element)
 {
-    xmlNode *copy = document_new_element(document, (const char *)element->name);
+    xmlNode *copy = document_new_element(document, (const char *)element->name, element->psvi);
     document->copied_bytes += sizeof *copy;
     for (const xmlAttr *attribute = element->properties;
          attribute && document->copied_bytes < DOM_MAX_COPIED_BYTES; attribute = attribute->next) {
@@ -144,14 +167,13 @@ xmlNode *document_copy_element(struct document *document, const xmlNode *element
     return copy;
 }
 
-const char *document_lower_name(struct buf *out, struct str name)
+static const char *copy_in_lower_case(xmlDocPtr doc, struct str name)
 {
-    buf_truncate(out, 0);
-    char *lower = buf_reserve(out, name.len);
+    char *lower = allocate(doc, name.len + 1);
     for (size_t i = 0; i < name.len; i++) {
         lower[i] = ascii_lower(name.ptr[i]);
     }
-    buf_commit(out, name.len);
+    lower[name.len] = '\0';
     return lower;
 }
 
@@ -170,10 +192,10 @@ void document_add_attributes(struct document *document, xmlNode *element,
         } else if (!more.len || !html_tag_cut_attribute(&more, &attribute)) {
             return;
         }
-        const char *name = document_lower_name(&document->name, attribute.name);
+        const char *name = copy_in_lower_case(document->doc, attribute.name);
         if (!node_attribute(element, name)) {
             add_attribute(document, element, name,
-                          entity_decode(attribute.value, ENTITY_IN_ATTRIBUTE, &document->value));
+                          document_decode(document, attribute.value, ENTITY_IN_ATTRIBUTE));
         }
     }
 }

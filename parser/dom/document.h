@@ -8,6 +8,8 @@
 
 #include "common/core/base/buf.h"
 #include "common/core/http/html_tag.h"
+#include "parser/dom/element.h"
+#include "parser/html/entity.h"
 
 struct document {
     xmlDocPtr doc;
@@ -16,7 +18,8 @@ struct document {
 
     /* Private. */
     bool has_split_text;
-    struct buf name;
+    struct str html;
+    struct str plain; /* a part of that which has nothing to decode */
     struct buf value;
 };
 
@@ -25,15 +28,21 @@ struct document_place {
     xmlNode *before; /* NULL for the end */
 };
 
-void document_init(struct document *document);
+/* `html` is the page, of which the tags and texts that are given later are slices. */
+void document_init(struct document *document, struct str html);
+
+/* Like entity_decode(), for a slice of the page. The result is valid until the next call. */
+struct str document_decode(struct document *document, struct str raw, enum entity_context context);
 
 /* Joins text nodes that are neighbours. Releases all but the tree, which it returns. */
 xmlDocPtr document_finish(struct document *document);
 
 void document_free(xmlDocPtr doc);
 
-/* These return a node that the caller must put somewhere. */
-xmlNode *document_new_element(struct document *document, const char *name);
+/* These return a node that the caller must put somewhere. `element` is what element_find() gives
+ * for `name`, or NULL. */
+xmlNode *document_new_element(struct document *document, const char *name,
+                              const struct element *element);
 xmlNode *document_copy_element(struct document *document, const xmlNode *element);
 
 /* Of a repeated attribute, the first counts. */
@@ -45,5 +54,5 @@ void document_add_comment(struct document *document, xmlNode *parent, struct str
 /* Takes `node` from where it is, if it is anywhere. */
 void document_put(struct document_place place, xmlNode *node);
 
-/* Returns `name` in lower case, held by `out`. */
-const char *document_lower_name(struct buf *out, struct str name);
+/* What element_find() gives for the name of this element of a document. */
+const struct element *document_element_of(const xmlNode *node);

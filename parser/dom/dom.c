@@ -2,20 +2,19 @@
 
 #include "common/core/base/text.h"
 #include "parser/dom/tree.h"
-#include "parser/html/entity.h"
 
 struct reader {
     struct str rest;
     struct tree tree;
     struct buf name;
-    struct buf decoded;
     const xmlNode *noscript; /* while `rest` is limited to its content */
     struct str after_noscript;
 };
 
 static void add_text(struct reader *reader, struct str raw)
 {
-    tree_add_text(&reader->tree, entity_decode(raw, ENTITY_IN_TEXT, &reader->decoded));
+    tree_add_text(&reader->tree,
+                  document_decode(&reader->tree.stack.document, raw, ENTITY_IN_TEXT));
 }
 
 /* A browser that runs scripts reads a noscript as text, so nothing within it affects the rest of
@@ -60,6 +59,17 @@ static void read_contents(struct reader *reader, const struct element *element)
     }
 }
 
+static const char *lower_name(struct buf *out, struct str name)
+{
+    buf_truncate(out, 0);
+    char *lower = buf_reserve(out, name.len);
+    for (size_t i = 0; i < name.len; i++) {
+        lower[i] = ascii_lower(name.ptr[i]);
+    }
+    buf_commit(out, name.len);
+    return lower;
+}
+
 static void read_tag(struct reader *reader)
 {
     struct html_tag tag;
@@ -67,7 +77,7 @@ static void read_tag(struct reader *reader)
         reader->rest = STR_NONE;
         return;
     }
-    const char *name = document_lower_name(&reader->name, tag.name);
+    const char *name = lower_name(&reader->name, tag.name);
     if (tag.is_end) {
         tree_close(&reader->tree, name);
         return;
@@ -146,9 +156,9 @@ xmlDocPtr dom_parse(struct str utf8_html)
     struct buf copy = {0};
     struct reader reader = {.rest = make_valid(utf8_html, &copy)};
     reader.rest = str_skip(reader.rest, str_starts(reader.rest, "\uFEFF") ? strlen("\uFEFF") : 0);
-    tree_init(&reader.tree);
+    tree_init(&reader.tree, reader.rest);
     while (reader.rest.len && reader.tree.stack.document.nodes < DOM_MAX_NODES) {
-        size_t text_len = str_find(reader.rest, '<');
+        size_t text_len = reader.rest.ptr[0] == '<' ? 0 : str_find(reader.rest, '<');
         if (text_len) {
             add_text(&reader, str_head(reader.rest, text_len));
             reader.rest = str_skip(reader.rest, text_len);
@@ -160,7 +170,6 @@ xmlDocPtr dom_parse(struct str utf8_html)
         }
     }
     buf_clear(&reader.name);
-    buf_clear(&reader.decoded);
     buf_clear(&copy);
     xmlDocPtr dom = tree_finish(&reader.tree);
     dom->properties = reader.rest.len ? dom->properties & ~XML_DOC_WELLFORMED

@@ -57,7 +57,8 @@ const struct element *element_find(const char *name) __attribute__((returns_nonn
 
 static inline bool element_is(const struct element *element, const char *name)
 {
-    return element->name[0] == name[0] && strcmp(element->name, name) == 0;
+    return element->name[0] == name[0] &&
+           (!name[0] || (element->name[1] == name[1] && strcmp(element->name, name) == 0));
 }
 
 static inline bool element_is_block(const struct element *element)

@@ -1,5 +1,6 @@
 #include "parser/dom/tree.h"
 
+#include "common/core/base/mem.h"
 #include "parser/dom/closing.h"
 #include "parser/dom/doctype.h"
 #include "parser/dom/formatting.h"
@@ -10,9 +11,20 @@
 static const struct element FOREIGN = {"", ELEMENT_INLINE, 0};
 static const struct element FOREIGN_AROUND_HTML = {"", ELEMENT_INLINE, ELEMENT_SCOPE};
 
+/* `name` is not empty. */
+static const struct element *find_element(struct tree *tree, const char *name)
+{
+    size_t letters = (unsigned char)name[0] * 7U + (unsigned char)name[1];
+    const struct element **recent = &tree->recent[letters % COUNT_OF(tree->recent)];
+    if (!*recent || !element_is(*recent, name)) {
+        *recent = element_find(name);
+    }
+    return *recent;
+}
+
 static xmlNode *append_element(struct tree *tree, xmlNode *parent, const char *name)
 {
-    xmlNode *node = document_new_element(&tree->stack.document, name);
+    xmlNode *node = document_new_element(&tree->stack.document, name, element_find(name));
     document_put((struct document_place){parent, NULL}, node);
     return node;
 }
@@ -20,18 +32,18 @@ static xmlNode *append_element(struct tree *tree, xmlNode *parent, const char *n
 static void begin_section(struct tree *tree, xmlNode *node)
 {
     stack_close_from(&tree->stack, 1);
-    tree->stack.open[0] = (struct open_element){
-        .node = node, .element = element_find((const char *)node->name), .depth = 2};
+    tree->stack.open[0] =
+        (struct open_element){.node = node, .element = document_element_of(node), .depth = 2};
 }
 
-void tree_init(struct tree *tree)
+void tree_init(struct tree *tree, struct str html)
 {
     tree->stack.count = 1;
     tree->has_quirks = true;
-    document_init(&tree->stack.document);
-    xmlNode *html = append_element(tree, (xmlNode *)tree->stack.document.doc, "html");
-    tree->head = append_element(tree, html, "head");
-    tree->body = append_element(tree, html, "body");
+    document_init(&tree->stack.document, html);
+    xmlNode *root = append_element(tree, (xmlNode *)tree->stack.document.doc, "html");
+    tree->head = append_element(tree, root, "head");
+    tree->body = append_element(tree, root, "body");
     begin_section(tree, tree->head);
 }
 
@@ -62,7 +74,7 @@ static void leave_foreign(struct stack *stack)
 static struct open_element *push(struct tree *tree, const char *name, const struct element *element,
                                  const struct html_tag *tag, bool fits_table)
 {
-    xmlNode *node = document_new_element(&tree->stack.document, name);
+    xmlNode *node = document_new_element(&tree->stack.document, name, element);
     document_add_attributes(&tree->stack.document, node, tag);
     return stack_push(&tree->stack, node, element, fits_table);
 }
@@ -233,7 +245,7 @@ const struct element *tree_open(struct tree *tree, const char *name, const struc
         return NULL;
     }
     name = name[0] == 'i' && strcmp(name, "image") == 0 ? "img" : name;
-    const struct element *element = element_find(name);
+    const struct element *element = find_element(tree, name);
     bool is_open = open_html(tree, name, element, tag);
     tree->has_begun = true;
     if (is_open && element->traits & ELEMENT_VOID) {
@@ -299,9 +311,7 @@ void tree_close(struct tree *tree, const char *name)
     if (close_foreign(&tree->stack, name)) {
         return;
     }
-    /* Nearly every end tag is that of the current element, which saves looking it up. */
-    const struct element *current = stack_current(&tree->stack)->element;
-    const struct element *element = element_is(current, name) ? current : element_find(name);
+    const struct element *element = find_element(tree, name);
     if (element->kind == ELEMENT_BREAK ||
         (element->kind == ELEMENT_PARAGRAPH && !is_in_head(tree))) {
         add_for_end_tag(tree, element);

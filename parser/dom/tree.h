@@ -15,10 +15,11 @@ struct tree {
     bool has_quirks; /* by the doctype */
     bool head_has_ended;
     struct foreign foreign;
+    const struct element *recent[64]; /* by their first letters, which spares most searches */
 };
 
 /* `tree` must be zeroed. It is too large to be so twice for each page. */
-void tree_init(struct tree *tree);
+void tree_init(struct tree *tree, struct str html);
 
 /* Releases all but the document, which it returns. */
 xmlDocPtr tree_finish(struct tree *tree);

@@ -1,5 +1,7 @@
 #include "parser/duplicates/steady_text.h"
 
+#include "common/core/base/sixteen_bytes.h"
+
 #include "common/core/base/token.h"
 
 enum {
@@ -64,14 +66,25 @@ static bool is_in_word(char c)
     return (uint8_t)c > ' ';
 }
 
+/* The place of the first digit from `at` on, or the text's length. */
+static size_t find_digit(struct str text, size_t at)
+{
+    const size_t step = sizeof(sixteen_bytes);
+    for (size_t place = step; place == step && at + step <= text.len; at += place) {
+        sixteen_bytes bytes = sixteen_bytes_at(text.ptr + at);
+        place = sixteen_bytes_first((sixteen_bytes)((bytes >= '0') & (bytes <= '9')));
+    }
+    while (at < text.len && !ascii_is_digit(text.ptr[at])) {
+        at++;
+    }
+    return at;
+}
+
 /* Only a word with a digit is looked at. Without `tokens` they stay. */
 static void add_words(struct buf *out, struct str text, struct str path, struct tokens *tokens)
 {
     size_t copied = 0;
-    for (size_t at = 0; at < text.len; at++) {
-        if (!ascii_is_digit(text.ptr[at])) {
-            continue;
-        }
+    for (size_t at = 0; (at = find_digit(text, at)) < text.len;) {
         size_t start = at;
         while (start > 0 && is_in_word(text.ptr[start - 1])) {
             start--;

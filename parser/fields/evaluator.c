@@ -31,8 +31,16 @@ void evaluator_init(struct evaluator *evaluator)
     css_functions_register(evaluator->context, &evaluator->css);
 }
 
+static void delete_timer(struct evaluator *evaluator)
+{
+    if (evaluator->timed_thread) {
+        timer_delete(evaluator->timer);
+    }
+}
+
 void evaluator_clear(struct evaluator *evaluator)
 {
+    delete_timer(evaluator);
     xmlXPathFreeContext(evaluator->context);
 }
 
@@ -46,19 +54,25 @@ static void on_time_up(int number __attribute__((unused)), siginfo_t *info,
     }
 }
 
-static void start_timer(struct evaluator *evaluator, int limit_ms)
+static void make_timer(struct evaluator *evaluator, pid_t thread)
 {
     struct sigaction action = {.sa_sigaction = on_time_up, .sa_flags = SA_SIGINFO | SA_RESTART};
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = SIGVTALRM,
                              .sigev_value.sival_ptr = &evaluator->context->opLimit};
-    event.sigev_notify_thread_id = gettid();
-    struct itimerspec limit = {.it_value = {limit_ms / 1000, limit_ms % 1000 * 1000000L}};
+    delete_timer(evaluator);
+    event.sigev_notify_thread_id = evaluator->timed_thread = thread;
     /* These fail only for want of kernel memory. */
-    bool started = sigaction(SIGVTALRM, &action, NULL) == 0 &&
-                   timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &evaluator->timer) == 0 &&
-                   timer_settime(evaluator->timer, 0, &limit, NULL) == 0;
-    mem_check(started ? evaluator : NULL);
+    bool is_made = sigaction(SIGVTALRM, &action, NULL) == 0 &&
+                   timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &evaluator->timer) == 0;
+    mem_check(is_made ? evaluator : NULL);
+}
+
+/* A limit of 0 stops it. */
+static void set_timer(struct evaluator *evaluator, int limit_ms)
+{
+    struct itimerspec limit = {.it_value = {limit_ms / 1000, limit_ms % 1000 * 1000000L}};
+    timer_settime(evaluator->timer, 0, &limit, NULL);
 }
 
 void evaluator_begin(struct evaluator *evaluator, xmlDocPtr dom, int limit_ms)
@@ -69,7 +83,11 @@ void evaluator_begin(struct evaluator *evaluator, xmlDocPtr dom, int limit_ms)
     evaluator->context->doc = dom;
     evaluator->context->opCount = 0;
     evaluator->context->opLimit = ULONG_MAX;
-    start_timer(evaluator, limit_ms);
+    pid_t thread = gettid();
+    if (evaluator->timed_thread != thread) {
+        make_timer(evaluator, thread);
+    }
+    set_timer(evaluator, limit_ms);
 }
 
 bool evaluator_has_time(struct evaluator *evaluator)
@@ -118,7 +136,7 @@ bool evaluator_prepare_xpath(struct evaluator *evaluator)
 
 void evaluator_end(struct evaluator *evaluator)
 {
-    timer_delete(evaluator->timer);
+    set_timer(evaluator, 0);
     evaluator_has_time(evaluator);
     /* The tree is the caller's: take the numbers out again. */
     xmlNode *root = evaluator->measured ? (xmlNode *)evaluator->context->doc : NULL;

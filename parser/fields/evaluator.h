@@ -18,10 +18,11 @@ struct evaluator {
     xmlXPathContextPtr context;
     struct css_state css;
     timer_t timer;
-    bool measured;  /* an `xpath:` selector has asked about this page */
-    bool too_large; /* and this was the answer */
-    bool has_tbody; /* the page has one; known once it is measured */
-    bool cut_short; /* a limit was reached on this page */
+    pid_t timed_thread; /* whose timer that is, or 0 */
+    bool measured;      /* an `xpath:` selector has asked about this page */
+    bool too_large;     /* and this was the answer */
+    bool has_tbody;     /* the page has one; known once it is measured */
+    bool cut_short;     /* a limit was reached on this page */
 };
 
 void evaluator_init(struct evaluator *evaluator);

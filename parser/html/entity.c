@@ -133,19 +133,19 @@ static size_t add_special(struct buf *out, char c, struct str after, enum entity
     return used;
 }
 
-static size_t plain_prefix(struct str text)
+size_t entity_plain_length(struct str text)
 {
     return str_find_any(text, "&\r\0", 0);
 }
 
 struct str entity_decode(struct str raw, enum entity_context context, struct buf *scratch)
 {
-    size_t plain = plain_prefix(raw);
+    size_t plain = entity_plain_length(raw);
     if (plain == raw.len) {
         return raw;
     }
     buf_truncate(scratch, 0);
-    for (; plain < raw.len; plain = plain_prefix(raw)) {
+    for (; plain < raw.len; plain = entity_plain_length(raw)) {
         struct str after = str_skip(raw, plain + 1);
         buf_add(scratch, str_head(raw, plain));
         raw = str_skip(after, add_special(scratch, raw.ptr[plain], after, context));

@@ -11,3 +11,6 @@ enum entity_context {
 /* What a browser makes of `raw`: references decoded to UTF-8, line ends turned into "\n" and NUL
  * into U+FFFD. That is `raw` itself if nothing changes, or else the new contents of `scratch`. */
 struct str entity_decode(struct str raw, enum entity_context context, struct buf *scratch);
+
+/* How many of the first bytes entity_decode() would leave as they are. */
+size_t entity_plain_length(struct str raw);

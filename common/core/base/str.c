@@ -1,6 +1,7 @@
 #include "common/core/base/str.h"
 
 #include "common/core/base/mem.h"
+#include "common/core/base/sixteen_bytes.h"
 
 bool str_has_end(struct str s, struct str end)
 {
@@ -51,30 +52,21 @@ size_t str_find(struct str s, char c)
     return found ? (size_t)(found - s.ptr) : s.len;
 }
 
-/* The compiler makes this SSE2 or NEON, which every 64-bit processor has. */
-typedef unsigned char sixteen_bytes __attribute__((vector_size(16)));
-
-static bool has_any(const char *at, const unsigned char *set, unsigned char least)
-{
-    sixteen_bytes bytes;
-    uint64_t halves[2];
-    memcpy(&bytes, at, sizeof bytes);
-    bytes = (sixteen_bytes)((bytes == set[0]) | (bytes == set[1]) | (bytes == set[2]) |
-                            (bytes < least));
-    memcpy(halves, &bytes, sizeof halves);
-    return halves[0] | halves[1];
-}
-
 size_t str_find_any(struct str s, const char set[3], unsigned char least)
 {
+    const unsigned char *wanted = (const unsigned char *)set;
     const size_t step = sizeof(sixteen_bytes);
     size_t at = 0;
-    while (at + step <= s.len && !has_any(s.ptr + at, (const unsigned char *)set, least)) {
+    while (s.len >= step && at < s.len) {
+        at = at + step > s.len ? s.len - step : at; /* the last step may overlap */
+        sixteen_bytes bytes = sixteen_bytes_at(s.ptr + at);
+        size_t place =
+            sixteen_bytes_first((sixteen_bytes)((bytes == wanted[0]) | (bytes == wanted[1]) |
+                                                (bytes == wanted[2]) | (bytes < least)));
+        if (place < step) {
+            return at + place;
+        }
         at += step;
-    }
-    if (s.len >= step && at + step > s.len &&
-        !has_any(s.ptr + s.len - step, (const unsigned char *)set, least)) {
-        return s.len;
     }
     while (at < s.len && s.ptr[at] != set[0] && s.ptr[at] != set[1] && s.ptr[at] != set[2] &&
            (unsigned char)s.ptr[at] >= least) {

@@ -86,7 +86,7 @@ void escape_fence(struct buf *out, struct str code)
 {
     size_t least = 3;
     size_t run = 0;
-    for (size_t at = 0; at < code.len; at++) {
+    for (size_t at = str_find(code, '`'); at < code.len; at++) {
         run = code.ptr[at] == '`' ? run + 1 : 0;
         least = run >= least ? run + 1 : least;
     }
@@ -111,12 +111,12 @@ void escape_code(struct buf *out, struct str code, enum escape_context context)
         return;
     }
     buf_add_char(out, '`');
-    for (size_t at = 0; at < code.len; at++) {
-        if (context == ESCAPE_IN_CELL && code.ptr[at] == '|') {
-            buf_add_char(out, '\\');
-        }
-        buf_add_char(out, code.ptr[at]);
+    for (size_t len; context == ESCAPE_IN_CELL && (len = str_find(code, '|')) < code.len;
+         code = str_skip(code, len + 1)) {
+        buf_add(out, str_head(code, len));
+        buf_add(out, STR("\\|"));
     }
+    buf_add(out, code);
     buf_add_char(out, '`');
 }
 

@@ -3,6 +3,7 @@
 #include <unictype.h>
 #include <unistr.h>
 
+#include "common/core/base/sixteen_bytes.h"
 #include "parser/content/write/glyph.h"
 
 static const char SPACE[] = " ";
@@ -142,7 +143,14 @@ static void add_word(struct inline_writer *inlines, struct str word, struct styl
 /* Takes the ASCII words that follow one space each, which need no care. */
 static struct str take_plain_words(struct str *text)
 {
+    const size_t step = sizeof(sixteen_bytes);
     size_t len = 0;
+    for (size_t place = step; place == step && len + step < text->len; len += place) {
+        sixteen_bytes bytes = sixteen_bytes_at(text->ptr + len);
+        sixteen_bytes next = sixteen_bytes_at(text->ptr + len + 1);
+        place = sixteen_bytes_first(
+            (sixteen_bytes)((bytes < ' ') | (bytes > '~') | ((bytes == ' ') & (next == ' '))));
+    }
     /* The tests are joined without branches, since a word's end cannot be predicted. */
     for (bool after_space = false; len < text->len; len++) {
         bool is_space = text->ptr[len] == ' ';
