@@ -172,7 +172,7 @@ local function compare(step, page, each, base, first)
   local is_same = is_like(first, step, page, is_token, is_id)
   -- A text that other bases have too, such as that of expired offers, is the same in any view.
   local is_common = is_copy and not is_token
-    and string.sub(marks.get(text), 1, 8) ~= string.sub(first, 9, 16)
+    and not verdict.was_first(text, string.sub(first, 9, 16))
   if string.sub(first, 9, 16) == url or is_common then
     return
   end

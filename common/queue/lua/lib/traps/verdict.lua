@@ -60,9 +60,14 @@ function verdict.was_new(text, url)
   return marks.get(text) == url .. "new"
 end
 
+-- Whether the page with these two marks was the first with its text, which has been judged.
+function verdict.was_first(text, url)
+  return string.sub(marks.get(text), 1, WIDTH) == url
+end
+
 -- For a step that has been judged: whether its page has the text of the page that led to it.
 function verdict.repeats_parent(step)
-  return string.sub(marks.get((verdict.digests(step))), 1, WIDTH) == step.parent
+  return verdict.was_first(verdict.digests(step), step.parent)
 end
 
 return verdict
