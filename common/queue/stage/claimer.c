@@ -366,20 +366,33 @@ static void on_popped(void *context, redisReply **reply)
     }
 }
 
-static void block(struct claimer *claimer)
+/* Waits for the stage's key under `prefix`, for `list` unless that is absent, and for an exchange.
+ */
+static void wait_for(struct claimer *claimer, enum key_name prefix, struct str list, int64_t ms,
+                     call_reply_fn *on_reply)
 {
     const struct stage *stage = claimer->stage;
-    struct call blocking = {.block_ms = WORKER_BLOCK_S * 1000};
+    struct call blocking = {.block_ms = ms};
+    char seconds[24];
     command_add(&blocking.args, STR("BLPOP"));
-    command_add_joined(&blocking.args, worker_key(claimer->worker, KEY_AGAIN),
+    command_add_joined(&blocking.args, worker_key(claimer->worker, prefix),
                        str_of(stage->group.shared.role));
-    command_add(&blocking.args, worker_key(claimer->worker, STAGES[stage->name].list));
+    if (list.ptr) {
+        command_add(&blocking.args, list);
+    }
     if (stage->hooks.exchange) {
         command_add(&blocking.args, worker_key(claimer->worker, KEY_STORE_WAKE));
     }
-    command_add_int(&blocking.args, WORKER_BLOCK_S);
+    snprintf(seconds, sizeof seconds, "%.3f", (double)ms / 1000);
+    command_add(&blocking.args, str_of(seconds));
     claimer->phase = PHASE_IDLE;
-    call(claimer, WORKER_WAIT, blocking, on_popped);
+    call(claimer, WORKER_WAIT, blocking, on_reply);
+}
+
+static void block(struct claimer *claimer)
+{
+    wait_for(claimer, KEY_AGAIN, worker_key(claimer->worker, STAGES[claimer->stage->name].list),
+             (int64_t)WORKER_BLOCK_S * 1000, on_popped);
 }
 
 static void on_rested(void *context, redisReply **reply)
@@ -389,23 +402,6 @@ static void on_rested(void *context, redisReply **reply)
     if (!claimer->worker->leaving) {
         take_turn(claimer, STR_NONE);
     }
-}
-
-static void rest(struct claimer *claimer, int64_t ms)
-{
-    const struct stage *stage = claimer->stage;
-    struct call resting = {.block_ms = ms};
-    char seconds[24];
-    command_add(&resting.args, STR("BLPOP"));
-    command_add_joined(&resting.args, worker_key(claimer->worker, KEY_HURRY),
-                       str_of(stage->group.shared.role));
-    if (stage->hooks.exchange) {
-        command_add(&resting.args, worker_key(claimer->worker, KEY_STORE_WAKE));
-    }
-    snprintf(seconds, sizeof seconds, "%.3f", (double)ms / 1000);
-    command_add(&resting.args, str_of(seconds));
-    claimer->phase = PHASE_IDLE;
-    call(claimer, WORKER_WAIT, resting, on_rested);
 }
 
 static void on_claimed(void *context, redisReply **reply)
@@ -436,7 +432,7 @@ static void on_claimed(void *context, redisReply **reply)
     } else if (claimer->stage->service.draining) {
         worker_leave(claimer->worker);
     } else if (turn.rest_ms) {
-        rest(claimer, turn.rest_ms);
+        wait_for(claimer, KEY_HURRY, STR_NONE, turn.rest_ms, on_rested);
     } else if (str_is(turn.kind, "full")) {
         wait_longer(claimer, PHASE_IDLE);
     } else {

@@ -9,6 +9,7 @@ local lists = require("lists")
 local keys = require("keys")
 local layout = require("layout")
 
+local LONG_GAP_MS = 100
 local LOW_MEMORY_SHARE = 0.8 -- of maxmemory
 
 local crawl = {
@@ -148,6 +149,11 @@ end
 
 function crawl.read_maxmemory()
   crawl.state.maxmemory = tonumber(server.info("memory", "maxmemory"))
+end
+
+-- Whether every site has so long a gap between requests that work is better gathered.
+function crawl.has_long_gaps()
+  return crawl.limits.least_gap >= LONG_GAP_MS
 end
 
 -- Whether Redis is near maxmemory. Scripts may write past it, so they must hold back themselves.

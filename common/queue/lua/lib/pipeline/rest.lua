@@ -12,7 +12,7 @@ local stages = require("stages")
 local BUSY_BATCH = 8
 local BACKLOG_SHARE = 1 / 4
 local UPDATER_MS = 500
-local LONG_GAP_MS, MOST_PARSER_MS = 100, 250
+local MOST_PARSER_MS = 250
 
 local rest = {}
 
@@ -46,12 +46,11 @@ end
 -- Returns how long a worker that has just `finished` so many jobs is to rest, or nil. What a parser
 -- finds decides a site's next requests, so it rests only about as long as any site does.
 function rest.after(name, finished)
-  local gap = crawl.limits.least_gap
-  if finished < BUSY_BATCH or (name == "parse" and gap < LONG_GAP_MS) or has_nothing_to_gain(name)
-    or (crawl.state.urgent or {})[name] then
+  if finished < BUSY_BATCH or (name == "parse" and not crawl.has_long_gaps())
+    or has_nothing_to_gain(name) or (crawl.state.urgent or {})[name] then
     return nil
   end
-  return name == "parse" and math.min(gap, MOST_PARSER_MS) or UPDATER_MS
+  return name == "parse" and math.min(crawl.limits.least_gap, MOST_PARSER_MS) or UPDATER_MS
 end
 
 return rest

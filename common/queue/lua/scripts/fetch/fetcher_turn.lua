@@ -34,7 +34,6 @@ local NONE_ALIKE = { lease_id = {} }
 local AMPLE_QUEUE = 4 -- jobs that keep a site busy while the parsers rest
 
 -- A fetcher that is busy with many sites which all have long gaps gathers its work in fewer turns.
-local LONG_GAP_MS = 100
 local BUSY_SITES, AMPLE_ROOM = 4, 256
 local LATE_SHARE, MOST_LATE_MS = 1 / 10, 20 -- of the shortest gap, by which a site may be kept
 local GATHER_SHARE, MOST_GATHER_MS = 1 / 3, 100 -- the same, for reports
@@ -164,7 +163,7 @@ end
 
 -- Whether neither a caller nor its own site is waiting for what a lease's page holds.
 local function can_wait(leased)
-  return crawl.limits.least_gap >= LONG_GAP_MS and leased.priority == 0
+  return crawl.has_long_gaps() and leased.priority == 0
     and not entry.has_object(leased.entry)
     and (leased.cause or site.get(leased.site).queued >= AMPLE_QUEUE)
 end
@@ -250,12 +249,11 @@ end
 -- same time, which then stay together. With leases ahead, it has only reports to come back for.
 local function plan_wait(reply, room, granted, ahead)
   local at, latest = lease.next_at(room)
-  local gap = crawl.limits.least_gap
-  local late_ms = math.min(gap * LATE_SHARE, MOST_LATE_MS)
+  local late_ms = math.min(crawl.limits.least_gap * LATE_SHARE, MOST_LATE_MS)
   local gather_ms = ahead >= BUSY_SITES and gather_ms_for(crawl.limits)
   if lists.first(keys.to_fail) then
     at = call.now
-  elseif latest and granted > 1 and room > 0 and gap >= LONG_GAP_MS and at > call.now
+  elseif latest and granted > 1 and room > 0 and crawl.has_long_gaps() and at > call.now
     and at < call.now + (gather_ms or 2 * late_ms) then
     at, reply.is_gathering = last_due(at, math.min(at + late_ms, latest)), true
   elseif gather_ms and at > call.now + gather_ms then
@@ -265,7 +263,7 @@ local function plan_wait(reply, room, granted, ahead)
 end
 
 local function sites_to_lease_ahead(turn, room)
-  local is_busy = #turn.released >= BUSY_SITES and crawl.limits.least_gap >= LONG_GAP_MS
+  local is_busy = #turn.released >= BUSY_SITES and crawl.has_long_gaps()
   return is_busy and room >= AMPLE_ROOM and turn.released or {}
 end
 
