@@ -30,7 +30,8 @@ static void on_signal(uv_signal_t *handle, int number)
 static void keep_freed_memory(void)
 {
     mallopt(M_MMAP_THRESHOLD, KEPT_FREE_BYTES / 2);
-    mallopt(M_MXFAST, 0); /* or each large free() would go through all the small ones */
+    mallopt(M_ARENA_MAX, 1); /* A daemon's threads take turns, and can reuse each other's memory. */
+    mallopt(M_MXFAST, 0);    /* or each large free() would go through all the small ones */
     mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
     mallopt(M_TOP_PAD, KEPT_FREE_BYTES / 16);
 }

@@ -9,7 +9,7 @@
 enum {
     MOST_IDLE_HANDLES = 1024,
     MANY_HANDLES = 128,
-    RECEIVE_BYTES = 64 * 1024, /* libcurl allocates these for each request in flight */
+    RECEIVE_BYTES = 32 * 1024, /* libcurl allocates these for each request in flight */
     RECEIVE_BYTES_AMONG_MANY = 16 * 1024,
     SEND_BYTES = 16 * 1024
 };

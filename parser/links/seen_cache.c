@@ -6,9 +6,9 @@
  * what every page asks for outlasts what is asked for once. Nothing is forgotten until the cache
  * has its full size. */
 enum {
-    ROW_LENGTH = 8,
-    FEWEST_ROWS = 1 << 8,
-    MOST_ROWS = 1 << 15
+    ROW_LENGTH = 16,
+    FEWEST_ROWS = 1 << 7,
+    MOST_ROWS = 1 << 14
 };
 
 void seen_cache_clear(struct seen_cache *cache)
