@@ -122,7 +122,7 @@ char *capture_ring_put(struct capture_ring *ring, struct buf *capture, int64_t b
 static struct place place_of(const char *name)
 {
     struct place place = {0};
-    if (name && name[0] == '@') {
+    if (name && capture_ring_names(name)) {
         struct str rest = str_of(name + 1);
         place.at = json_text_int(str_cut(&rest, ','));
         place.len = json_text_int(str_cut(&rest, ','));

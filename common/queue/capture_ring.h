@@ -42,7 +42,13 @@ char *capture_ring_put(struct capture_ring *ring, struct buf *capture, int64_t b
 /* Writes what has been put. If that fails, those captures are gone, and no more are taken. */
 void capture_ring_flush(struct capture_ring *ring);
 
-/* The length of the capture of that name, or 0 if it is not in the ring but in Redis. */
+/* Whether a capture's name is of the ring, and not of Redis. */
+static inline bool capture_ring_names(const char *name)
+{
+    return name[0] == '@';
+}
+
+/* The length of the ring's capture of that name; 0 if it has no such. */
 size_t capture_ring_length(const char *name);
 
 /* Appends the capture. Returns false if it is gone. */

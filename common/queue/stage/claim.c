@@ -24,7 +24,7 @@ static bool comes_with_job(const struct claim *claim, const struct stage_hooks *
                            const struct claimed_job *job)
 {
     return wants_all_captures(claim, hooks) && *job->entry.capture &&
-           !capture_ring_length(job->entry.capture);
+           !capture_ring_names(job->entry.capture);
 }
 
 struct command claim_ask_jobs(const struct claim *claim, const struct stage_hooks *hooks,
@@ -71,7 +71,7 @@ void claim_take_jobs(struct claim *claim, const struct stage_hooks *hooks, redis
             job->capture = reply_str(reply_at(reply, got++));
         }
         job->is_in_ring =
-            wants_all_captures(claim, hooks) && capture_ring_length(job->entry.capture);
+            wants_all_captures(claim, hooks) && capture_ring_names(job->entry.capture);
         kept += read_job(claim, job, json);
     }
     claim->count = kept;
@@ -102,7 +102,7 @@ struct command claim_ask_captures(struct claim *claim, const struct stage_hooks 
     struct command command = {0};
     for (size_t i = 0; i < claim->count; i++) {
         bool is_wanted = wants_capture(claim, hooks, i);
-        if (is_wanted && capture_ring_length(claim->jobs[i].entry.capture)) {
+        if (is_wanted && capture_ring_names(claim->jobs[i].entry.capture)) {
             claim->jobs[i].is_in_ring = true;
         } else if (is_wanted) {
             if (command.count == 0) {

@@ -79,7 +79,7 @@ bool stage_read_capture(struct stage_batch *batch, struct buf *room)
 /* The name under which Redis has the job's capture, if it has. */
 static struct str capture_in_redis(const struct claimed_job *job)
 {
-    return capture_ring_length(job->entry.capture) ? STR_NONE : str_of(job->entry.capture);
+    return capture_ring_names(job->entry.capture) ? STR_NONE : str_of(job->entry.capture);
 }
 
 static struct command *steps_for_host(struct stage_batch *batch, struct str host)

@@ -11,6 +11,11 @@ call.on_begin(function()
   opened = {}
 end)
 
+-- Redis's own conversion of a number is far slower.
+local function digits(number)
+  return number == 0 and "0" or number == 1 and "1" or string.format("%d", number)
+end
+
 local function open(key)
   local list = opened[key]
   if not list then
@@ -30,7 +35,7 @@ local function read_up_to(key, list, last)
   if known >= last or known >= (list.stored or last) then
     return
   end
-  local more = redis.call("LRANGE", key, known, last - 1)
+  local more = redis.call("LRANGE", key, digits(known), digits(last - 1))
   if known == 0 then
     list.read = more
   else
@@ -148,7 +153,7 @@ end
 call.on_commit(function()
   for key, list in pairs(opened) do
     if list.dropped > 0 then
-      call.write("LTRIM", key, list.dropped, "-1")
+      call.write("LTRIM", key, digits(list.dropped), "-1")
     end
     if list.front then
       call.write_many("LPUSH", key, list.front)
