@@ -9,8 +9,8 @@
 #include "common/core/base/json_text.h"
 #include "common/core/base/mem.h"
 
-/* While the backlog is small, the writer keeps to a short lap at the start of the file, which takes
- * less of the system's memory. The long lap lies behind it. */
+/* While the backlog is small and is read in order, the writer keeps to a short lap at the start of
+ * the file, which takes less of the system's memory. The long lap lies behind it. */
 enum {
     LEAST_BYTES = 2 << 10, /* a smaller capture costs Redis less than the calls to the system do */
     MOST_BYTES = 4 << 20,
@@ -77,7 +77,7 @@ void capture_ring_flush(struct capture_ring *ring)
 static int64_t take_room(struct capture_ring *ring, int64_t len, int64_t backlog,
                          int64_t max_backlog)
 {
-    bool is_long = backlog > SMALL_BACKLOG_BYTES;
+    bool is_long = backlog > SMALL_BACKLOG_BYTES || !ring->is_read_in_order;
     int64_t *head = &ring->heads[is_long];
     int64_t lap = is_long ? max_backlog + MOST_UNDELIVERED_BYTES + SPARE_BYTES : SHORT_LAP_BYTES;
     *head = (*head + len > lap ? 0 : *head) + len;

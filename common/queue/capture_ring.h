@@ -19,6 +19,7 @@ enum {
 struct capture_ring {
     int fd; /* -1 if there is no such file */
     bool is_writer;
+    bool is_read_in_order; /* so that a small backlog has only the latest captures */
 
     /* Private. */
     bool has_failed;

@@ -121,6 +121,7 @@ static void end_turn(struct leaser *leaser, const struct fetcher_turn_reply *tur
     set_promised(leaser, 0);
     deliveries_drop(&leaser->deliveries, leaser->deliveries.chosen - (size_t)turn->undelivered);
     leaser->backlog_room = turn->backlog_room;
+    leaser->worker->shared->ring.is_read_in_order = !turn->may_overtake;
     if (turn->backlog_room >= leaser->worker->settings->max_backlog) {
         capture_ring_begin_writing(&leaser->worker->shared->ring);
     }

@@ -6,6 +6,7 @@ void claim_read(struct claim *claim, const struct stage_turn_reply *turn)
 {
     claim->is_fatal = str_is(turn->kind, "fatal");
     claim->is_again = claim->is_fatal || str_is(turn->kind, "again");
+    claim->may_be_overtaken = turn->may_overtake;
     claim->count = reply_count(turn->entries);
     claim->jobs = mem_resize(claim->jobs, claim->count + 1, sizeof *claim->jobs);
     for (size_t i = 0; i < claim->count; i++) {

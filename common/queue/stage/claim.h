@@ -10,6 +10,7 @@ struct claim {
     struct claimed_job *jobs;
     size_t next, count;       /* those from `next` on are unfinished */
     bool is_again, is_fatal;  /* it was delivered again; it has killed too many workers */
+    bool may_be_overtaken;    /* by other parsers' jobs, whose captures then overwrite its own */
     struct command abandoned; /* steps for the jobs that cannot be read */
     redisReply *stored, *captures;
     struct buf from_ring; /* the captures that were not in Redis */

@@ -309,7 +309,7 @@ static void pass_thread_on(struct stage *stage)
 
 static void go_on_with_captures(struct claimer *claimer)
 {
-    if (claimer->stage->hooks.wants_capture) {
+    if (claimer->stage->hooks.wants_capture || claimer->claim.may_be_overtaken) {
         claim_read_ring(&claimer->claim, claimer->batch.ring, claimer->worker->settings);
     }
     if (claimer->claim.count) {

@@ -119,3 +119,18 @@ def test_the_parsers_rest_ends_for_a_site_that_is_running_out_of_jobs(scripts, q
     (lease,) = (lease for lease in crawl.turn(fetcher).leases if lease.site == SITE)
     crawl.turn(fetcher, crawl.deliver(lease))
     assert scripts.redis.exists("trawl:_hurry:parse") == is_hurried
+
+
+def test_the_daemons_hear_whether_one_parser_can_overtake_another(scripts):
+    crawl = Crawl(scripts)
+    fetcher, parser = crawl.join("fetch"), crawl.join("parse")
+
+    def flags():
+        return {crawl.turn(fetcher).may_overtake, crawl.claim(parser, "parse").may_overtake}
+
+    assert flags() == {0}
+    other = crawl.join("parse")
+    assert flags() == {1}
+    crawl.call("retire", which=other)
+    crawl.beat(parser)
+    assert flags() == {0}

@@ -45,6 +45,7 @@ static bool has(const struct capture_ring *ring, const char *name, size_t number
 TEST(no_capture_is_overwritten_while_it_is_in_the_backlog)
 {
     struct capture_ring ring = {.fd = memfd_create("ring", 0), .is_writer = true};
+    ring.is_read_in_order = true;
     char *names[3 * COUNT];
     size_t read = 0;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -64,10 +65,23 @@ TEST(no_capture_is_overwritten_while_it_is_in_the_backlog)
 TEST(a_small_backlog_keeps_the_file_small)
 {
     struct capture_ring ring = {.fd = memfd_create("ring", 0), .is_writer = true};
+    ring.is_read_in_order = true;
     for (size_t i = 0; i < COUNT; i++) {
         free(put(&ring, i, LARGE, LARGE));
     }
     assert_in_range(lseek(ring.fd, 0, SEEK_END), LARGE, 24 << 20);
+    capture_ring_close(&ring);
+}
+
+TEST(a_capture_that_others_overtake_lasts_as_long_as_the_largest_backlog)
+{
+    struct capture_ring ring = {.fd = memfd_create("ring", 0), .is_writer = true};
+    char *first = put(&ring, 0, LARGE, 0);
+    for (size_t i = 1; i <= MAX_BACKLOG / LARGE; i++) {
+        free(put(&ring, i, LARGE, LARGE));
+    }
+    assert_true(has(&ring, first, 0));
+    free(first);
     capture_ring_close(&ring);
 }
 
@@ -110,6 +124,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_capture_is_overwritten_while_it_is_in_the_backlog),
         cmocka_unit_test(a_small_backlog_keeps_the_file_small),
+        cmocka_unit_test(a_capture_that_others_overtake_lasts_as_long_as_the_largest_backlog),
         cmocka_unit_test(small_captures_are_written_together),
         cmocka_unit_test(
             a_capture_is_left_for_redis_if_it_is_tiny_or_huge_or_would_overwrite_the_backlog),

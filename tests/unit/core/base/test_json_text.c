@@ -71,6 +71,27 @@ TEST(only_a_whole_string_is_unquoted)
     assert_null(json_text_dup(STR_NONE));
 }
 
+TEST(only_a_string_without_escapes_is_taken_in_place)
+{
+    assert_true(str_is(json_text_plain(STR("\"a b\"")), "a b"));
+    assert_non_null(json_text_plain(STR("\"\"")).ptr);
+    assert_null(json_text_plain(STR("\"a\\nb\"")).ptr);
+    assert_null(json_text_plain(STR("\"open")).ptr);
+    assert_null(json_text_plain(STR("12")).ptr);
+}
+
+TEST(the_first_byte_to_escape_is_found_at_any_place_in_a_text_of_any_length)
+{
+    char text[50];
+    for (size_t len = 0; len < sizeof text; len++) {
+        for (size_t at = 0; at <= len; at++) {
+            memset(text, '\xE9', at);
+            memset(text + at, at % 2 ? '"' : '\n', sizeof text - at);
+            assert_int_equal(str_find_any((struct str){text, len}, "\"\\\x7F", ' '), at);
+        }
+    }
+}
+
 TEST(integers_are_read_over_their_whole_range)
 {
     assert_int_equal(json_text_int(STR("9223372036854775807")), INT64_MAX);
@@ -138,6 +159,8 @@ int main(void)
         cmocka_unit_test(a_member_is_found_at_the_top_level_only),
         cmocka_unit_test(elements_come_in_order),
         cmocka_unit_test(only_a_whole_string_is_unquoted),
+        cmocka_unit_test(only_a_string_without_escapes_is_taken_in_place),
+        cmocka_unit_test(the_first_byte_to_escape_is_found_at_any_place_in_a_text_of_any_length),
         cmocka_unit_test(integers_are_read_over_their_whole_range),
         cmocka_unit_test(any_bytes_make_a_string_that_jansson_reads_back),
         cmocka_unit_test(a_walk_over_malformed_text_stays_inside_it_and_ends),

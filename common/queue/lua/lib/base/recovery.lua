@@ -25,15 +25,14 @@ end
 function recovery.sweep()
   local retired, workers = {}, worker.all()
   stage.audit(workers)
-  crawl.state.has_updater = nil
   for id, other in pairs(workers) do
     if other.deadline < call.now then
       recovery.retire(id, other, true)
       retired[#retired + 1] = other.role .. " worker " .. other.process
-    elseif other.role == "update" then
-      crawl.state.has_updater = true
+      workers[id] = nil
     end
   end
+  worker.note_roles(workers)
   exchange.wake()
   walks.check_pipeline()
   return retired

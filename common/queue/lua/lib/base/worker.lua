@@ -60,4 +60,14 @@ function worker.all()
   return all
 end
 
+-- Sets the state's `has_updater` and `has_several_parsers` from all the workers.
+function worker.note_roles(all)
+  local counts = { parse = 0, update = 0 }
+  for _, each in pairs(all) do
+    counts[each.role] = (counts[each.role] or 0) + 1
+  end
+  crawl.state.has_updater = counts.update > 0 or nil
+  crawl.state.has_several_parsers = counts.parse > 1 or nil
+end
+
 return worker

@@ -313,6 +313,7 @@ local function run(turn)
     origin.events[i] = calls.reply.event(event)
   end
   reply.events, reply.frontier_has_room = origin.events, capacity.inbox_room() > 0
+  reply.may_overtake = state.has_several_parsers
   reply.group, reply.for_group = crawl.limits.group, cluster.for_group(turn.worker)
   return calls.reply.fetcher_turn(reply)
 end

@@ -35,7 +35,7 @@ local function run(new)
   end
   worker.renew(new.worker, { role = new.role, process = new.process, capacity = new.capacity,
     earlier = new.role == "fetch" and new.earlier_worker ~= "" and new.earlier_worker or nil })
-  crawl.state.has_updater = crawl.state.has_updater or new.role == "update" or nil
+  worker.note_roles(worker.all())
   restore.check(new.created)
   meter.sample()
   note_restart()

@@ -160,7 +160,8 @@ local function run(turn)
     wake_blocked_fetchers(state)
   end
   local reply = { version = state.version, links = admission.links_reply(),
-    warnings = login.notices, is_watching = state.watched, render_kinds = gains.reply() }
+    warnings = login.notices, is_watching = state.watched, render_kinds = gains.reply(),
+    may_overtake = state.has_several_parsers }
   if turn.most > 0 then
     reply.rest_ms = rest.after(turn.stage, turn.finished)
     reply.kind, reply.entries = stage.claim(turn.me, reply.rest_ms and 0 or turn.most, turn.popped)
