@@ -13,4 +13,4 @@ enum entity_context {
 struct str entity_decode(struct str raw, enum entity_context context, struct buf *scratch);
 
 /* How many of the first bytes entity_decode() would leave as they are. */
-size_t entity_plain_length(struct str raw);
+size_t entity_plain_length(struct str text);

@@ -33,7 +33,7 @@ static void put_first(uint64_t *row, size_t place, uint64_t fingerprint)
 
 bool seen_cache_has(const struct seen_cache *cache, uint64_t fingerprint)
 {
-    uint64_t *row = cache->slots ? row_of(cache, fingerprint) : NULL;
+    uint64_t *row = cache->rows ? row_of(cache, fingerprint) : NULL;
     for (size_t i = 0; row && i < ROW_LENGTH && row[i]; i++) {
         if (row[i] == fingerprint) {
             put_first(row, i, fingerprint);
@@ -61,7 +61,7 @@ bool seen_cache_add(struct seen_cache *cache, uint64_t fingerprint)
     if (seen_cache_has(cache, fingerprint)) {
         return false;
     }
-    while (!cache->slots ||
+    while (!cache->rows ||
            (cache->rows < MOST_ROWS && row_of(cache, fingerprint)[ROW_LENGTH - 1])) {
         grow(cache);
     }

@@ -61,7 +61,8 @@ local function add_run(batch, run, priority, ...)
   local serial, count = state.serial, #entries
   local head, tail = cmsgpack.pack(name), cmsgpack.pack(priority, ...)
   for i = 1, count do
-    hashes.set(batch.key, string.format("%d", serial + i), head .. cmsgpack.pack(entries[i]) .. tail)
+    hashes.set(batch.key, string.format("%d", serial + i),
+      head .. cmsgpack.pack(entries[i]) .. tail)
   end
   if not entry.is_probe(entries[1]) then
     crawl.move("waiting", "fetching", count)
