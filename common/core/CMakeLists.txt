@@ -4,7 +4,7 @@ trawl_layer(trawl_core
            zlib libdeflate libbrotlidec libzstd)
 
 # Some builds of libxxhash have a second set of functions, which choose vector instructions at run
-# time and give the same digests three times as fast.
+# time and give the same digests faster.
 include(CheckLibraryExists)
 check_library_exists(xxhash XXH3_64bits_dispatch "${libxxhash_LIBDIR}" XXHASH_CAN_CHOOSE)
 if(XXHASH_CAN_CHOOSE)

@@ -5,7 +5,7 @@
 #include "parser/content/byline.h"
 #include "parser/content/declared.h"
 #include "parser/dom/attribute.h"
-#include "parser/dom/element.h"
+#include "parser/dom/document.h"
 #include "parser/dom/json_ld.h"
 #include "parser/html/entity.h"
 
@@ -186,7 +186,7 @@ static bool continues_name(const xmlNode *first, const xmlNode *text)
 static bool breaks_line(const xmlNode *node)
 {
     const struct element *element =
-        node->type == XML_ELEMENT_NODE ? element_find((const char *)node->name) : NULL;
+        node->type == XML_ELEMENT_NODE ? document_element_of(node) : NULL;
     return element && (element_is_block(element) || element->kind == ELEMENT_BREAK);
 }
 

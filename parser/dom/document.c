@@ -167,16 +167,6 @@ xmlNode *document_copy_element(struct document *document, const xmlNode *element
     return copy;
 }
 
-static const char *copy_in_lower_case(xmlDocPtr doc, struct str name)
-{
-    char *lower = allocate(doc, name.len + 1);
-    for (size_t i = 0; i < name.len; i++) {
-        lower[i] = ascii_lower(name.ptr[i]);
-    }
-    lower[name.len] = '\0';
-    return lower;
-}
-
 void document_add_attributes(struct document *document, xmlNode *element,
                              const struct html_tag *tag)
 {
@@ -192,7 +182,8 @@ void document_add_attributes(struct document *document, xmlNode *element,
         } else if (!more.len || !html_tag_cut_attribute(&more, &attribute)) {
             return;
         }
-        const char *name = copy_in_lower_case(document->doc, attribute.name);
+        const char *name =
+            str_write_lower(attribute.name, allocate(document->doc, attribute.name.len + 1));
         if (!node_attribute(element, name)) {
             add_attribute(document, element, name,
                           document_decode(document, attribute.value, ENTITY_IN_ATTRIBUTE));

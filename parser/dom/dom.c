@@ -6,7 +6,7 @@
 struct reader {
     struct str rest;
     struct tree tree;
-    struct buf name;
+    struct buf name;         /* room for a tag's */
     const xmlNode *noscript; /* while `rest` is limited to its content */
     struct str after_noscript;
 };
@@ -59,17 +59,6 @@ static void read_contents(struct reader *reader, const struct element *element)
     }
 }
 
-static const char *lower_name(struct buf *out, struct str name)
-{
-    buf_truncate(out, 0);
-    char *lower = buf_reserve(out, name.len);
-    for (size_t i = 0; i < name.len; i++) {
-        lower[i] = ascii_lower(name.ptr[i]);
-    }
-    buf_commit(out, name.len);
-    return lower;
-}
-
 static void read_tag(struct reader *reader)
 {
     struct html_tag tag;
@@ -77,7 +66,7 @@ static void read_tag(struct reader *reader)
         reader->rest = STR_NONE;
         return;
     }
-    const char *name = lower_name(&reader->name, tag.name);
+    const char *name = str_write_lower(tag.name, buf_reserve(&reader->name, tag.name.len));
     if (tag.is_end) {
         tree_close(&reader->tree, name);
         return;

@@ -19,8 +19,8 @@ static bool can_hold(const struct element *open, const struct element *part)
 static void supply(struct stack *stack, enum element_kind parent, const char *name)
 {
     if (stack_current(stack)->element->kind == parent) {
-        stack_push(stack, document_new_element(&stack->document, name, NULL), element_find(name),
-                   true);
+        const struct element *element = element_find(name);
+        stack_push(stack, document_new_element(&stack->document, name, element), element, true);
     }
 }
 

@@ -1,7 +1,7 @@
 #include "parser/page/link_text.h"
 
 #include "common/core/base/mem.h"
-#include "parser/dom/element.h"
+#include "parser/dom/document.h"
 
 /* Links can nest within tables. Without these limits each would read the rest of the page. */
 enum {
@@ -25,7 +25,7 @@ static bool parts_words(const xmlNode *node)
     if (!node || node->type != XML_ELEMENT_NODE) {
         return false;
     }
-    const struct element *element = element_find((const char *)node->name);
+    const struct element *element = document_element_of(node);
     return element_is_block(element) || element->kind == ELEMENT_BREAK ||
            element->kind == ELEMENT_IMAGE;
 }

@@ -86,6 +86,15 @@ struct str str_trim(struct str s)
     return s;
 }
 
+char *str_write_lower(struct str s, char *out)
+{
+    for (size_t i = 0; i < s.len; i++) {
+        out[i] = ascii_lower(s.ptr[i]);
+    }
+    out[s.len] = '\0';
+    return out;
+}
+
 struct str str_cut(struct str *rest, char separator)
 {
     size_t at = str_find(*rest, separator);

@@ -93,6 +93,9 @@ size_t str_find_any(struct str s, const char set[3], unsigned char least);
 
 struct str str_trim(struct str s);
 
+/* Writes it in lower case, and then a NUL. Returns `out`. */
+char *str_write_lower(struct str s, char *out);
+
 /* Returns what precedes the first `separator` and leaves what follows it in `rest`. Without a
  * separator it returns everything and makes `rest` absent: loop `while (rest.ptr)`. */
 struct str str_cut(struct str *rest, char separator);
